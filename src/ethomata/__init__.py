@@ -1,0 +1,1 @@
+"""Watch agents, and get back the state machine that runs them."""

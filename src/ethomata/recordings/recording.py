@@ -1,0 +1,44 @@
+"""What every file format becomes: one checked recording, of tracks or of a log."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recording:
+    """`table` has a row for each agent and frame given, sorted by id and then frame, with no pair twice.
+
+    Its columns are `id` (Enum, in natural order), `frame` (Int64), `action` (String; null is unlabelled),
+    and those that the subclass names. A missing number is NaN, never null.
+    """
+
+    name: str
+    source: str
+    table: pl.DataFrame
+    fps: float | None = None
+    group: str | None = None
+    animal: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tracks(Recording):
+    """Agents that move in a plane and see each other.
+
+    `table` adds Float64 `x` and `y` (NaN together), `heading` and `carrying` where the file has them, the
+    study's sense columns, and the `posture` columns. Values are as observed: nothing is filled in or
+    smoothed. `objects` has `kind` and `id` (String), `frame`, `x` and `y`, sorted by frame.
+    """
+
+    objects: pl.DataFrame
+    posture: tuple[str, ...] = ()
+    y_axis: Literal["up", "down"] = "up"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Log(Recording):
+    """A row per time step. `table` adds the `inputs` and `outputs`: Float64, or String for categories."""
+
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]

@@ -1,0 +1,71 @@
+"""The keys of a study."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from ethomata.errors import suggestion
+from ethomata.study.expressions import parse
+from ethomata.study.sections import Number, Point, Positive, Section
+from ethomata.study.shapes import Arena
+from ethomata.study.wiring import Wiring
+
+
+def _parses(source: str) -> str:
+    parse(source)
+    return source
+
+
+class Body(Section):
+    radius: Annotated[Number, Field(ge=0)] = 0.0
+
+
+class Place(Section):
+    at: Point
+
+
+class Sight(Section):
+    range: Positive | None = None
+    angle: Annotated[Positive, Field(le=360)] = 360.0
+
+
+class Delivery(Section):
+    place: str
+    within: Positive
+
+
+class ObjectKind(Section):
+    sight: Sight = Field(default_factory=Sight)
+    reach: Positive | None = None
+    deliver_to: Delivery | None = None
+
+
+class Senses(Section):
+    columns: tuple[str, ...] = ()
+
+
+class Study(Section):
+    fps: Positive | None = None
+    y_axis: Literal["up", "down"] | None = None
+    unlabelled: str | None = None
+    arena: Arena = Field(default_factory=Arena)
+    agent: Body = Field(default_factory=Body)
+    places: dict[str, Place] = Field(default_factory=dict)
+    objects: dict[str, ObjectKind] = Field(default_factory=dict)
+    senses: Senses = Field(default_factory=Senses)
+    triggers: dict[str, Annotated[str, AfterValidator(_parses)]] = Field(default_factory=dict)
+    machine: Wiring = Field(default_factory=Wiring)
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        taken = {"wall", "neighbour", "group", "agent"}
+        for name in [*self.places, *self.objects]:
+            if name in taken:
+                raise ValueError(f'the name "{name}" is taken. Give that place or kind of object another')
+            taken.add(name)
+        for name, kind in self.objects.items():
+            if kind.deliver_to and (place := kind.deliver_to.place) not in self.places:
+                raise ValueError(
+                    f'objects.{name}.deliver_to: there is no place "{place}". {suggestion(place, self.places)}'
+                )
+        return self

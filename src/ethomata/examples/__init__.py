@@ -1,0 +1,1 @@
+"""Built-in worlds: hand-written machines whose runs are data with a known answer."""

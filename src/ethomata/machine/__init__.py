@@ -1,0 +1,1 @@
+"""What is learned: actions and the switching between them; how it decodes, runs and is stored."""

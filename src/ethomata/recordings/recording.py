@@ -1,6 +1,7 @@
 """What every file format becomes: one checked recording, of tracks or of a log."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 import polars as pl
@@ -11,7 +12,8 @@ class Recording:
     """`table` has a row for each agent and frame given, sorted by id and then frame, with no pair twice.
 
     Its columns are `id` (Enum, in natural order), `frame` (Int64), `action` (String; null is unlabelled),
-    and those that the subclass names. A missing number is NaN, never null.
+    and those that the subclass names. A missing number is NaN, never null. `start_time` is the file's own
+    time at frame 0, in seconds; `mended` counts what cleaning changed, and `notes` tell what reading chose.
     """
 
     name: str
@@ -20,6 +22,10 @@ class Recording:
     fps: float | None = None
     group: str | None = None
     animal: str | None = None
+    format: str = "table"
+    start_time: float = 0.0
+    mended: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,12 +34,14 @@ class Tracks(Recording):
 
     `table` adds Float64 `x` and `y` (NaN together), `heading` and `carrying` where the file has them, the
     study's sense columns, and the `posture` columns. Values are as observed: nothing is filled in or
-    smoothed. `objects` has `kind` and `id` (String), `frame`, `x` and `y`, sorted by frame.
+    smoothed. `objects` has `kind` and `id` (String), `frame`, `x` and `y`, sorted by frame. Where the file
+    held longitude and latitude, `x` and `y` are metres east and north of `origin`, which is in degrees.
     """
 
     objects: pl.DataFrame
     posture: tuple[str, ...] = ()
     y_axis: Literal["up", "down"] = "up"
+    origin: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

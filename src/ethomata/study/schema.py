@@ -47,6 +47,7 @@ class Senses(Section):
 class Study(Section):
     fps: Positive | None = None
     y_axis: Literal["up", "down"] | None = None
+    recordings: str | None = None
     unlabelled: str | None = None
     arena: Arena = Field(default_factory=Arena)
     agent: Body = Field(default_factory=Body)
@@ -55,6 +56,10 @@ class Study(Section):
     senses: Senses = Field(default_factory=Senses)
     triggers: dict[str, Annotated[str, AfterValidator(_parses)]] = Field(default_factory=dict)
     machine: Wiring = Field(default_factory=Wiring)
+
+    def without_files(self) -> Self:
+        """The study as a model keeps it: without what belongs to the training files alone."""
+        return self.model_copy(update={"recordings": None})
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
@@ -66,6 +71,7 @@ class Study(Section):
         for name, kind in self.objects.items():
             if kind.deliver_to and (place := kind.deliver_to.place) not in self.places:
                 raise ValueError(
-                    f'objects.{name}.deliver_to: there is no place "{place}". {suggestion(place, self.places)}'
+                    f'objects.{name}.deliver_to: there is no place "{place}". '
+                    f"{suggestion(place, self.places)}"
                 )
         return self

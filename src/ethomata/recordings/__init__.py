@@ -1,0 +1,1 @@
+"""Every file format in; checked recordings and their labels out."""

@@ -1,0 +1,166 @@
+"""A column of cells as numbers, times or names, with the row of any cell that is none of these."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+import polars as pl
+
+from ethomata.errors import InputError
+from ethomata.recordings.names import in_natural_order
+
+BLANKS = ["", "-", "--", "\u2013", "\u2014", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"]
+_YES_AND_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_GROUPED = r"^[-+]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+(?:{1}\d*)?$"
+_GROUPED_BY_COMMAS, _GROUPED_BY_POINTS = _GROUPED.format(",", r"\."), _GROUPED.format(r"\.", ",")
+_CLOCK = r"^(?:(?<hours>\d+):)?(?<minutes>\d+):(?<seconds>\d\d(?:[.,]\d+)?)$"
+_DATE = r"^\d{4}[-/]\d\d?[-/]\d\d?"
+_LAST_FRAME = 2**53
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column of a file, with the number of each cell's row."""
+
+    values: pl.Series
+    rows: pl.Series
+    place: str
+    title: str
+    separator: str = ","
+
+    def refuse(self, wrong: pl.Series, cause: str) -> NoReturn:
+        at = wrong.arg_true()[0]
+        cell = "an empty cell" if self.values[at] is None else f'"{str(self.values[at])[:40]}"'
+        raise InputError(f'{self.place}, row {self.rows[at]}: {cell} in the column "{self.title}" {cause}')
+
+    def text(self) -> pl.Series:
+        """Trimmed, and null where a cell stands for no value."""
+        if self.values.dtype.is_nested() or self.values.dtype in (pl.Object, pl.Binary, pl.Duration):
+            raise InputError(
+                f'{self.place}: the column "{self.title}" holds {self.values.dtype}. Give numbers or text.'
+            )
+        text = self.values.cast(pl.String).str.strip_chars()
+        return text.set(text.str.to_lowercase().is_in(BLANKS).fill_null(False), None)
+
+
+def numbers(cells: Cells) -> pl.Series:
+    """Float64, with NaN for a blank."""
+    if cells.values.dtype.is_numeric() or cells.values.dtype in (pl.Boolean, pl.Null):
+        return cells.values.cast(pl.Float64).fill_null(np.nan)
+    text = cells.text()
+    parsed = _parsed(text, cells)
+    if parsed.null_count() > text.null_count():
+        cells.refuse(parsed.is_null() & text.is_not_null(), "is not a number. Correct it, or leave it empty.")
+    return parsed.fill_null(np.nan)
+
+
+def numbers_or_categories(cells: Cells) -> pl.Series:
+    if cells.values.dtype.is_numeric():
+        return numbers(cells)
+    text = cells.text()
+    mostly_numbers = 2 * _parsed(text, cells).count() >= text.count()
+    return numbers(cells) if mostly_numbers else names(cells).cast(pl.String)
+
+
+def whole_numbers(cells: Cells) -> pl.Series:
+    """Int64, with no blank."""
+    if cells.values.dtype.is_signed_integer() and not cells.values.has_nulls():
+        values = cells.values
+        wrong = ~values.is_between(-_LAST_FRAME, _LAST_FRAME)
+    else:
+        if cells.values.dtype == pl.String:
+            text = cells.text().str.replace(r"^([1-9]\d{0,2})[,.](\d{3})$", "$1$2")
+            # 1.000 is a thousand beside 999, but one beside 0.000.
+            if not text.str.contains(r"[.,]").any():
+                cells = Cells(text, cells.rows, cells.place, cells.title)
+        values = numbers(cells)
+        wrong = (values != values.round()) | ~(values.abs() <= _LAST_FRAME)
+    if wrong.any():
+        cells.refuse(wrong, "is not a whole number. Correct it, or delete the row.")
+    return values.cast(pl.Int64)
+
+
+def seconds(cells: Cells) -> pl.Series:
+    """Float64 with no blank, from numbers, clock times or dates (which count from 1970)."""
+    values = cells.values
+    if not (values.dtype.is_numeric() or values.dtype.is_temporal()):
+        values = _times(cells)
+    if values.dtype == pl.Duration:
+        values = values.dt.total_microseconds() / 1e6
+    elif values.dtype == pl.Time:
+        values = values.cast(pl.Int64) / 1e9
+    elif values.dtype.is_temporal():
+        values = values.dt.epoch("us") / 1e6
+    values = values.cast(pl.Float64)
+    if (wrong := ~(values.abs() < 1e19).fill_null(False)).any():
+        cells.refuse(wrong, "is not a time. Write seconds, or a date and time like 2024-01-31 14:05:00.")
+    return values
+
+
+def names(cells: Cells, blank: Callable[[str], bool] = lambda name: not name) -> pl.Series:
+    """An Enum in natural order: trimmed, null where blank, and with 7.0 as 7."""
+    values = cells.values
+    if values.dtype.is_float():
+        values = values.fill_nan(None)
+    if not (values.dtype.is_numeric() or values.dtype in (pl.String, pl.Categorical, pl.Enum)):
+        values = cells.text()
+    distinct = values.unique().drop_nulls()
+    spelt = [re.sub(r"^(-?\d+)\.0+$", r"\1", name.strip()) for name in distinct.cast(pl.String)]
+    tidied = [None if blank(name) else name for name in spelt]
+    kind = pl.Enum(in_natural_order(name for name in tidied if name is not None))
+    if distinct.is_empty():
+        return pl.repeat(None, len(values), dtype=kind, eager=True)
+    if values.dtype not in (pl.Categorical, pl.Enum):
+        return values.replace_strict(distinct, pl.Series(tidied, dtype=kind), return_dtype=kind)
+    codes = distinct.to_physical()
+    lookup = np.zeros(int(codes.to_numpy().max()) + 1, np.uint32)
+    lookup[codes.to_numpy()] = np.arange(len(codes))
+    return pl.Series(tidied, dtype=kind).gather(lookup).gather(values.to_physical())
+
+
+def actions(cells: Cells) -> pl.Series:
+    """Names of actions. "none" is a name that people give, and NA is what R writes for no label."""
+    return names(cells, lambda name: name.lower() in BLANKS and name.lower() != "none")
+
+
+def _parsed(text: pl.Series, cells: Cells) -> pl.Series:
+    quick = text.cast(pl.Float64, strict=False)
+    if quick.null_count() == text.null_count():
+        return quick
+    text = text.str.to_lowercase().replace(_YES_AND_NO).str.replace("\u2212", "-")
+    text = text.str.replace_all(r"(\d)[\s'\u2019](\d{3})", "$1$2")
+    with_commas = text.filter(text.str.contains(",", literal=True))
+    if with_commas.is_empty():
+        return text.cast(pl.Float64, strict=False)
+    if with_commas.str.contains(_GROUPED_BY_COMMAS).all():
+        if text.str.contains(r"\.|,.*,").any():
+            return text.str.replace_all(",", "").cast(pl.Float64, strict=False)
+        if cells.separator != ";" and (cells.separator == "," or len(with_commas) < text.count()):
+            cells.refuse(
+                text.str.contains(","),
+                "has a comma that may mark decimals or thousands. Save the numbers with a decimal point "
+                "and no thousands separator.",
+            )
+    grouped = text.str.contains(_GROUPED_BY_POINTS).fill_null(False)
+    if text.str.contains(r"\..*,").any():
+        text = text.str.replace_all(".", "", literal=True).zip_with(grouped, text)
+    return text.str.replace(",", ".").cast(pl.Float64, strict=False)
+
+
+def _times(cells: Cells) -> pl.Series:
+    text = cells.text()
+    if text.str.contains(_DATE).any():
+        text = text.str.replace_all("/", "-").str.replace("T", " ").str.replace(r" ?(Z|UTC)$", "")
+        text = text.str.replace(r"^([\d-]+)$", "$1 00:00").str.replace(r" (\d\d?:\d\d)($|[+-])", " $1:00$2")
+        zoned = text.str.replace(r"(:\d\d(?:\.\d+)?)$", "$1+00:00").zip_with(
+            ~text.str.contains(r" .*[+-]").fill_null(False), text
+        )
+        return zoned.str.to_datetime("%Y-%m-%d %H:%M:%S%.f%#z", strict=False)
+    if text.str.contains(_CLOCK).any():
+        hours, minutes, rest = text.str.replace(",", ".").str.extract_groups(_CLOCK).struct.unnest()
+        return (
+            hours.cast(pl.Float64).fill_null(0) * 3600 + minutes.cast(pl.Float64) * 60 + rest.cast(pl.Float64)
+        )
+    return _parsed(text, cells)

@@ -1,0 +1,27 @@
+"""What a machine remembers of how it was made."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ethomata.world.episodes import Episodes
+
+
+@dataclass(frozen=True)
+class Training:
+    """`fingerprints` tells each recording again under any name; `ranges` has each sense's finite extremes."""
+
+    version: str = ""
+    seed: int = 0
+    frames: int = 0
+    labelled_frames: int = 0
+    fingerprints: Mapping[str, str] = field(default_factory=dict)
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+
+
+def fingerprint(episodes: Episodes) -> str:
+    """Of one recording's motors, or of its senses where it has none."""
+    values = episodes.motors if episodes.motors.size else episodes.senses
+    return hashlib.sha256(np.nan_to_num(values).astype(np.float32).tobytes()).hexdigest()[:16]

@@ -45,6 +45,16 @@ def rule_tables(switching: Switching) -> RuleTables:
     return RuleTables(order, chances, holds)
 
 
+def rule_places(switching: Switching, tables: RuleTables) -> Ints:
+    """The source, rank and target of each rule in the tables: (3, rules)."""
+    states, triggers = switching.state_names, list(switching.triggers)
+    places = np.empty((3, len(switching.rules)), np.int64)
+    for index, rule in enumerate(switching.rules):
+        source, trigger = states.index(rule.source), -1 if rule.when is None else triggers.index(rule.when)
+        places[:, index] = source, tables.order[source].tolist().index(trigger), states.index(rule.target)
+    return places
+
+
 def action_weights(weights: list[Mapping[str, float]], actions: list[str]) -> Floats:
     """(states, actions), each row summing to 1."""
     table = np.array([[state.get(action, 0.0) for action in actions] for state in weights], np.float64)

@@ -1,0 +1,90 @@
+"""Which state and action each frame was in, given the evidence of its whole track."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ethomata import iohmm
+from ethomata.arrays import Floats, Ints
+from ethomata.machine.switching import Switching
+from ethomata.machine.symbols import symbols_of, transitions_of
+from ethomata.machine.tables import action_weights
+from ethomata.world.episodes import Episodes
+
+# The chance per frame of a switch that no rule allows, and the least chance that detection errs on a frame.
+SURPRISE, LEAST_ERROR = 1e-7, 1e-4
+
+
+class Decoded(NamedTuple):
+    """By row: the state, the action that it runs, and the probability of that action."""
+
+    states: Ints
+    actions: Ints
+    probability: Floats
+    log_likelihood: float
+
+
+class Problem(NamedTuple):
+    """The arguments of the engine's inference, with one column of evidence for each state."""
+
+    parameters: iohmm.Parameters
+    log_evidence: Floats
+    symbols: Ints
+    lengths: Ints
+
+
+def decode(switching: Switching, actions: Sequence[str], episodes: Episodes, evidence: Floats) -> Decoded:
+    """`evidence` is (rows, actions), in logs. A row gets its likeliest action and a state that runs it."""
+    problem, level = problem_of(switching, actions, episodes, evidence)
+    found = iohmm.posteriors(*problem)
+    runs = action_weights([state.runs for state in switching.states], list(actions))
+    single = runs.max(1) == 1
+    beliefs = found.states @ (runs * single[:, None])
+    for state in np.flatnonzero(~single):
+        weights = runs[state] * (_levelled(evidence)[0].T + 1e-30)
+        beliefs += found.states[:, state, None] * weights / weights.sum(1, keepdims=True)
+    chosen = beliefs.argmax(1)
+    states = (found.states * (runs.T > 0)[chosen]).argmax(1)
+    probability = np.minimum(beliefs[np.arange(len(chosen)), chosen], 1)
+    return Decoded(states, chosen, probability, found.log_likelihood + level)
+
+
+def problem_of(
+    switching: Switching, actions: Sequence[str], episodes: Episodes, evidence: Floats
+) -> tuple[Problem, float]:
+    """The problem, and the constant that its log-likelihood lacks."""
+    symbols, states = symbols_of(switching, episodes), switching.states
+    runs = action_weights([state.runs for state in states], list(actions))
+    mixing = action_weights([state.mixing or state.runs for state in states], list(actions))
+    by_state, level = state_evidence(evidence, runs, mixing)
+    shares = np.array([state.share for state in states]) + 0.01
+    transitions = with_surprises(transitions_of(switching, symbols))
+    parameters = iohmm.Parameters(shares / shares.sum(), transitions, np.eye(len(states)), symbols.ages)
+    return Problem(parameters, by_state, symbols.of_rows, episodes.lengths), level
+
+
+def with_surprises(transitions: Floats) -> Floats:
+    return transitions * (1 - SURPRISE * transitions.shape[-1]) + SURPRISE
+
+
+def state_evidence(evidence: Floats, runs: Floats, mixing: Floats) -> tuple[Floats, float]:
+    """Log evidence (rows, states) less a constant, and the constant. Detection may err; a label may not."""
+    likelihoods, tops = _levelled(evidence)
+    mixing = mixing * (1 - LEAST_ERROR) + LEAST_ERROR / mixing.shape[1]
+    by_state = np.log(mixing.astype(np.float32) @ likelihoods)
+    ruled_out = np.isneginf(evidence)
+    if ruled_out.any():
+        possible = (runs > 0).astype(np.float32) @ (~ruled_out).T.astype(np.float32) > 0
+        by_state[~possible & possible.any(0)] = -np.inf
+    return np.ascontiguousarray(by_state.T), float(tops.sum(dtype=np.float64))
+
+
+def _levelled(evidence: Floats) -> tuple[Floats, Floats]:
+    """Likelihoods (actions, rows) as shares of each row's top, and its logarithm. A blank row is all 1."""
+    columns = np.array(evidence.T, np.float32, order="C")
+    tops = columns.max(0)
+    blank = ~np.isfinite(tops)
+    columns[:, blank], tops[blank] = 0, 0
+    columns -= tops
+    return np.exp(np.maximum(columns, -60, out=columns), out=columns), tops

@@ -13,7 +13,7 @@ from ethomata.arrays import Bools, Floats, Ints
 from ethomata.errors import InputError
 from ethomata.iohmm.parameters import Parameters
 
-_MOST_CELLS = 200_000
+_MOST_CELLS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +45,21 @@ def ages_that_matter(rows: Floats | Ints, classes: int) -> Bools:
     return np.asarray((table[:, 1:] != table[:, :-1]).any(axis=(0, 3)))
 
 
-def unroll(parameters: Parameters, longest: float, counted: Bools | bool = False) -> Chain:
-    """The smallest chain for tracks of up to `longest` frames that also tells apart the `counted` ages."""
-    ages = np.array(parameters.ages, dtype=np.int64)
+def depths_of(parameters: Parameters, longest: float, counted: Bools | bool = False) -> Ints:
+    """The least depth of each state that serves tracks of `longest` frames and tells apart the `counted` ages."""
+    ages = np.array(parameters.ages, dtype=np.int64)[:, None]
     needed = ages_that_matter(parameters.transitions, parameters.classes) | counted
-    depths = np.where(needed & (ages < longest)[:, None], ages[:, None], 1).max(axis=0, initial=1)
+    depths = np.where(needed & (ages < longest), ages, 1).max(axis=0, initial=1)
     if depths.max() > _MOST_CELLS or depths.sum() > _MOST_CELLS:
         raise InputError(
-            f"ages: {parameters.ages} unroll the states into more than {_MOST_CELLS} ages in all. "
+            f"ages: {parameters.ages} unroll the states into more than {_MOST_CELLS:,} ages in all. "
             "Use smaller ages, or fewer frames a second."
         )
+    return depths
+
+
+def unroll(parameters: Parameters, longest: float, counted: Bools | bool = False) -> Chain:
+    depths, ages = depths_of(parameters, longest, counted), np.array(parameters.ages, dtype=np.int64)
     youngest = np.concatenate([[1], ages])
     occurs = np.append(youngest[:-1] < ages, True)
     span_state, span_class = np.nonzero(occurs & (youngest <= depths[:, None]))

@@ -73,7 +73,7 @@ def fit(
         blocks, states, ages = len(start.transitions), start.states, start.ages
     constraints = constrain(blocks, states, tying, allowed, pinned)
     em = EM(
-        Smoother(seen, reused=True),
+        Smoother(seen),
         Update(constraints, amount("pseudo_count", pseudo_count), fix_mixing, fix_initial),
         ages,
         count("max_iterations", max_iterations, least=0),
@@ -113,11 +113,11 @@ def _blocks(
 ) -> int:
     """The length of the transitions' first axis. A constraint may cover symbols that never occur."""
     if symbol_count is None:
-        symbol_count = seen.symbols
+        symbol_count = seen.symbol_count
         for name, table, axes in (("tying", tying, 2), ("allowed", allowed, 3), ("pinned", pinned, 3)):
             if table is not None and (array := numbers(name, table)).ndim == axes:
                 symbol_count = max(symbol_count, len(array) // classes)
-    blocks = count("symbol_count", symbol_count, least=seen.symbols) * classes
+    blocks = count("symbol_count", symbol_count, least=seen.symbol_count) * classes
     if blocks * states**2 > _MOST_TRANSITIONS:
         raise InputError(
             f"transitions: {blocks} tables of {states} states are over the limit of {_MOST_TRANSITIONS:,} "

@@ -4,7 +4,6 @@ Each function takes log_evidence (frames, actions), symbols (frames,) or None, a
 A track that the parameters make impossible has a log-likelihood of -inf; the other functions refuse it.
 """
 
-from dataclasses import replace
 from typing import Literal, NamedTuple, overload
 
 import numpy as np
@@ -45,10 +44,7 @@ def posteriors(
 ) -> Posteriors:
     """The probability of each state and each action at each frame, given its whole track."""
     seen = _observe(parameters, log_evidence, symbols, lengths)
-    states, actions = np.empty((seen.frames, parameters.states)), np.empty((seen.frames, seen.actions))
-    return Posteriors(
-        states, actions, Smoother(seen).total(parameters, False, (states, actions)).log_likelihood
-    )
+    return Posteriors(*Smoother(seen).posteriors(parameters))
 
 
 @overload
@@ -82,11 +78,8 @@ def expect(
     per_track: bool = False,
 ) -> Statistics | list[Statistics]:
     """The E-step: the expected counts of all tracks together, or a list with those of each."""
-    seen = _observe(parameters, log_evidence, symbols, lengths)
-    if not per_track:
-        return Smoother(seen).total(parameters, counted=True)
-    tracks = [track for piece in seen.pieces for track in piece.cut(list(range(len(piece.bounds))))]
-    return Smoother(replace(seen, pieces=tracks)).each(parameters, counted=True)
+    smoother = Smoother(_observe(parameters, log_evidence, symbols, lengths))
+    return smoother.per_track(parameters) if per_track else smoother.total(parameters, counted=True)
 
 
 def viterbi(
@@ -123,7 +116,7 @@ def filter(
     seen = _observe(parameters, log_evidence, symbols, lengths)
     passes = LogPasses(unroll(parameters, seen.longest))
     states = np.empty((seen.frames, parameters.states))
-    in_threads(lambda piece: passes.filter(piece, states[piece.frames]), seen.pieces)
+    in_threads(lambda piece: passes.filter(piece, states[piece.frames]), seen.pieces())
     return states
 
 
@@ -144,7 +137,7 @@ class OnlineFilter:
     def step(self, log_evidence: ArrayLike, symbol: int = 0) -> Floats:
         """Take in a frame's evidence (actions,), and give the probability of each state, (states,)."""
         symbols = [count("symbol", symbol, least=0 if self.frames else -1)]
-        (frame,) = _observe(self.parameters, np.atleast_2d(log_evidence), symbols, None).pieces
+        frame = _observe(self.parameters, np.atleast_2d(log_evidence), symbols, None)
         marked = np.array(symbols, dtype=np.int32) if self.frames else frame.symbols
         alpha, gains = self._passes.advance(frame.log_evidence, marked, self._alpha)
         require_possible(gains, self.frames)
@@ -172,5 +165,5 @@ def _trace(parameters: Parameters, seen: Observations, draws: Floats | None) -> 
     def trace(piece: Piece) -> None:
         passes.trace(piece, None if draws is None else draws[piece.frames], path[piece.frames])
 
-    in_threads(trace, seen.pieces)
+    in_threads(trace, seen.pieces())
     return path

@@ -11,6 +11,8 @@ from ethomata.iohmm.checking import amount, numbers, spread, whole_numbers
 from ethomata.iohmm.parameters import SLACK, Parameters, Statistics
 
 PSEUDO_COUNT = 0.1
+# Counts below this are the E-step's rounding, and say nothing.
+_NOTHING = 1e-30
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,4 +127,4 @@ def maximise(
 
 def _normalised(counts: Floats, otherwise: Floats) -> Floats:
     totals = counts.sum(axis=-1, keepdims=True)
-    return np.divide(counts, totals, out=otherwise.copy(), where=totals > 0)
+    return np.divide(counts, totals, out=otherwise.copy(), where=totals > _NOTHING)

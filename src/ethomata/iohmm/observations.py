@@ -12,7 +12,7 @@ from ethomata.iohmm.checking import numbers, whole_numbers
 from ethomata.iohmm.parameters import Parameters
 from ethomata.progress import say
 
-_PIECE_FRAMES = 8192
+_PIECE_FRAMES, _MOST_PIECES = 4096, 32
 _MOST_SYMBOLS = 2**24
 
 
@@ -29,26 +29,42 @@ class Piece:
     def frames(self) -> slice:
         return slice(self.offset, self.offset + len(self.symbols))
 
-    def cut(self, tracks: list[int]) -> list["Piece"]:
-        """The pieces between successive track numbers."""
-        pieces = []
-        for first, last in pairwise(tracks):
-            start, stop = int(self.bounds[first]), int(self.bounds[last])
-            bounds = self.bounds[first : last + 1] - start
-            pieces.append(
-                Piece(self.log_evidence[start:stop], self.symbols[start:stop], bounds, self.offset + start)
-            )
-        return pieces
-
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    pieces: list[Piece]
-    frames: int
-    tracks: int
+    """All tracks, as in `Piece`. Successive `cuts` are the track numbers between which a piece lies."""
+
+    log_evidence: Floats
+    symbols: Ints
+    bounds: Ints
+    cuts: Ints
     longest: int
-    actions: int
-    symbols: int
+    symbol_count: int
+
+    @property
+    def frames(self) -> int:
+        return len(self.symbols)
+
+    @property
+    def tracks(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def actions(self) -> int:
+        return self.log_evidence.shape[1]
+
+    def piece(self, first: int, last: int) -> Piece:
+        """The tracks from `first` up to, but without, `last`."""
+        start, stop = int(self.bounds[first]), int(self.bounds[last])
+        return Piece(
+            self.log_evidence[start:stop],
+            self.symbols[start:stop],
+            self.bounds[first : last + 1] - start,
+            start,
+        )
+
+    def pieces(self) -> list[Piece]:
+        return [self.piece(first, last) for first, last in pairwise(self.cuts)]
 
     def check_against(self, parameters: Parameters) -> None:
         if not isinstance(parameters, Parameters):
@@ -60,10 +76,10 @@ class Observations:
                 f"log_evidence: has {self.actions} columns, but the parameters mix {parameters.actions} "
                 "actions. Pass one column for each action."
             )
-        if self.symbols > parameters.symbols:
+        if self.symbol_count > parameters.symbols:
             raise InputError(
-                f"symbols: {self.symbols - 1} occurs, but the transitions cover only 0 to "
-                f"{parameters.symbols - 1}. Fit with symbol_count={self.symbols} or more."
+                f"symbols: {self.symbol_count - 1} occurs, but the transitions cover only 0 to "
+                f"{parameters.symbols - 1}. Fit with symbol_count={self.symbol_count} or more."
             )
 
 
@@ -73,12 +89,10 @@ def observe(log_evidence: ArrayLike, symbols: ArrayLike | None, lengths: ArrayLi
     bounds = _bounds(lengths, frames)
     marked, symbol_count = _symbols(symbols, bounds)
     # Cut at the track ends nearest to equal shares; an even number of them keeps two cores level.
-    shares = 2 * round(frames / (2 * _PIECE_FRAMES)) or 1
+    shares = min(2 * round(frames / (2 * _PIECE_FRAMES)), _MOST_PIECES) or 1
     middles = (bounds[:-1] + bounds[1:]) / 2
-    cuts = np.searchsorted(middles, np.linspace(0, frames, shares + 1))
-    pieces = Piece(evidence, marked, bounds, 0).cut(sorted(set(cuts.tolist())))
-    longest = int(np.diff(bounds).max())
-    return Observations(pieces, frames, len(bounds) - 1, longest, evidence.shape[1], symbol_count)
+    cuts = np.array(sorted(set(np.searchsorted(middles, np.arange(shares + 1) * (frames / shares)).tolist())))
+    return Observations(evidence, marked, bounds, cuts, int(np.diff(bounds).max()), symbol_count)
 
 
 def _evidence(log_evidence: ArrayLike) -> Floats:

@@ -14,7 +14,7 @@ from ethomata.iohmm.parameters import Parameters
 _STICKINESS = 0.95
 # The weight that a state leaves to other actions: a start that EM can move away from, and a map held fixed.
 # The second is not 0, so that a map which lacks a labelled action is merely very unlikely.
-_LOOSE, _FIRM = 0.05, 1e-30
+_LOOSE, _FIRM = 0.05, 1e-15
 
 
 def random_start(em: EM, rng: np.random.Generator, mixing: Floats | None = None) -> Parameters:
@@ -31,11 +31,8 @@ def sticky_start(em: EM, rng: np.random.Generator) -> Parameters:
     runs = np.arange(states)
     exits = np.ones((blocks, states, states))
     if states != seen.actions:
-        wins = sum(
-            (piece.log_evidence == piece.log_evidence.max(axis=1)[:, None]).sum(axis=0)
-            for piece in seen.pieces
-        )
-        commonest = np.argsort(-np.asarray(wins), kind="stable")
+        wins = (seen.log_evidence == seen.log_evidence.max(axis=1, keepdims=True)).sum(axis=0)
+        commonest = np.argsort(-wins, kind="stable")
         whole, extra = divmod(states, seen.actions)
         runs = np.concatenate([np.tile(np.arange(seen.actions), whole), np.sort(commonest[:extra])])
     if states > seen.actions:

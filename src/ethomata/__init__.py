@@ -1,1 +1,41 @@
 """Watch agents, and get back the state machine that runs them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that the command answers at once.
+_HOMES = {
+    "InputError": "errors",
+    "Model": "api.model",
+    "learn": "api.learn",
+    "load": "api.model",
+    "quiet": "progress",
+    "segment": "api.model",
+    "show": "api.model",
+    "simulate": "api.model",
+}
+
+if TYPE_CHECKING:
+    from ethomata import iohmm as iohmm
+    from ethomata.api.learn import learn as learn
+    from ethomata.api.model import Model as Model
+    from ethomata.api.model import load as load
+    from ethomata.api.model import segment as segment
+    from ethomata.api.model import show as show
+    from ethomata.api.model import simulate as simulate
+    from ethomata.errors import InputError as InputError
+    from ethomata.progress import quiet as quiet
+
+
+def __getattr__(name: str) -> Any:
+    if name == "iohmm":
+        return import_module("ethomata.iohmm")
+    if name in _HOMES:
+        return getattr(import_module(f"ethomata.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'ethomata' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, "iohmm", "__version__"]

@@ -2,13 +2,15 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
 
 import numba
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -39,3 +41,15 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Re
 def blocks(count: int, size: int) -> list[slice]:
     """Consecutive slices of at most `size` that cover `count` rows."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@contextmanager
+def own_threads_only() -> Iterator[None]:
+    """Keep BLAS to one thread: its own would fight ours, and its sums would depend on their number."""
+    with _libraries().limit(limits=1, user_api="blas"):
+        yield

@@ -11,14 +11,28 @@ from ethomata.world.episodes import Episodes
 
 @dataclass(frozen=True)
 class Training:
-    """`fingerprints` tells each recording again under any name; `ranges` has each sense's finite extremes."""
+    """`fingerprints` tells each recording again under any name, and `ranges` has each sense's finite extremes.
+
+    `held_out[a][b]` counts the frames labelled a that were detected as b when their labels were withheld.
+    """
 
     version: str = ""
+    call: str = ""
     seed: int = 0
     frames: int = 0
     labelled_frames: int = 0
     fingerprints: Mapping[str, str] = field(default_factory=dict)
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    held_out: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+
+
+def sense_ranges(episodes: Episodes) -> dict[str, tuple[float, float]]:
+    seen = zip(
+        episodes.layout.sense_names,
+        (values[np.isfinite(values)] for values in episodes.senses.T),
+        strict=True,
+    )
+    return {name: (float(values.min()), float(values.max())) for name, values in seen if values.size}
 
 
 def fingerprint(episodes: Episodes) -> str:

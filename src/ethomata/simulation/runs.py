@@ -9,7 +9,6 @@ import polars as pl
 from ethomata.arrays import Floats, Ints
 from ethomata.machine.machine import Machine
 from ethomata.machine.running import Agents
-from ethomata.progress import steps
 from ethomata.simulation.stage import Stage
 from ethomata.simulation.starts import Start
 from ethomata.study.schema import Study
@@ -55,7 +54,7 @@ class Simulation:
             tuple(np.empty((frames, len(things.poses), 2)) for things in stage.objects),
             np.empty((frames, len(self.starts)), np.int64),
         )
-        for frame in steps(range(frames), "Running"):
+        for frame in range(frames):
             trace.poses[frame], trace.carrying[frame] = stage.agents.poses, stage.carrying
             for kept, things in zip(trace.objects, stage.objects, strict=True):
                 kept[frame] = things.poses

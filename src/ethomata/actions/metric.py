@@ -1,0 +1,73 @@
+"""Learn how much each feature matters to an action."""
+
+import numpy as np
+
+from ethomata.arrays import Bools, Floats, Ints
+
+_ROUNDS = 70
+_QUERIES, _REFERENCES = 160, 1200
+_MOST_FEATURES = 8
+_LEAST_WEIGHT = 0.12
+# Examples this close in time resemble each other whatever the metric.
+_SAME_MOMENT = 12
+# Nats per frame for each unit of weight. An agent that leans on its own last steps predicts well and runs badly.
+_SENSE_COST, _OWN_STEP_COST = 0.002, 0.012
+
+
+def learn_weights(
+    features: Floats, motors: Floats, times: Ints, own_step: Bools, rng: np.random.Generator
+) -> Floats:
+    """Weights, mostly 0, under which each example's motors are likeliest given its neighbours' motors.
+
+    The objective is the mean over examples i of log sum_j odds(i, j) kernel(motors_i - motors_j), where the
+    odds are a softmax of minus the squared weighted distance. Adam climbs it in the logarithms of the weights.
+    """
+    spread = motors.std(0)
+    varied = spread > 1e-3 * np.abs(motors).max(0, initial=0)
+    if not varied.any() or not features.shape[1] or len(motors) < 2 * _SAME_MOMENT:
+        return np.zeros(features.shape[1])
+    inputs = features - features.mean(0)
+    outputs = ((motors - motors.mean(0))[:, varied] / spread[varied]).astype(np.float32)
+    cost = np.where(own_step, _OWN_STEP_COST, _SENSE_COST)
+    weights, sharpness = np.full(inputs.shape[1], 0.3), np.full(outputs.shape[1], 1.5)
+    momentum, power = np.zeros((2, len(weights)))
+    for step in range(1, _ROUNDS + 1):
+        asked = rng.integers(len(inputs), size=_QUERIES)
+        known = rng.choice(len(inputs), min(_REFERENCES, len(inputs)), replace=False)
+        prior = _closeness(inputs[asked], inputs[known], weights)
+        prior[np.abs(times[asked, None] - times[known]) <= _SAME_MOMENT] -= 1e4
+        posterior = _softmax(prior + _closeness(outputs[asked], outputs[known], sharpness))
+        pull = _mean_squares(_softmax(prior) - posterior, inputs[asked], inputs[known])
+        gradient = 2 * weights**2 * pull - cost * weights
+        momentum, power = 0.7 * momentum + 0.3 * gradient, 0.95 * power + 0.05 * gradient**2
+        rate = 0.25 * min(1.0, 2.2 - 2 * step / _ROUNDS)
+        weights = np.minimum(
+            weights * np.exp(rate * momentum / (np.sqrt(power / (1 - 0.95**step)) + 1e-9)), 30.0
+        )
+        misses = _mean_squares(posterior, outputs[asked], outputs[known])
+        sharpness = 0.7 * sharpness + 0.3 / np.sqrt(2 * misses).clip(0.2)
+    effect = weights * inputs.std(0)
+    weights[np.argsort(-effect, kind="stable")[_MOST_FEATURES:]] = 0
+    return np.where(effect >= _LEAST_WEIGHT, weights, 0.0)
+
+
+def _closeness(asked: Floats, known: Floats, weights: Floats) -> Floats:
+    """Minus the squared weighted distance, but for a term that is the same along each row."""
+    scaled = known * (weights**2).astype(np.float32)
+    closeness = (2 * asked) @ scaled.T
+    closeness -= (scaled * known).sum(1)
+    return closeness
+
+
+def _softmax(scores: Floats) -> Floats:
+    scores -= scores.max(1, keepdims=True)
+    # Subnormal numbers would slow the products that follow many times over.
+    odds = np.exp(np.maximum(scores, -40, out=scores), out=scores)
+    odds /= odds.sum(1, keepdims=True)
+    return odds
+
+
+def _mean_squares(shares: Floats, asked: Floats, known: Floats) -> Floats:
+    """For each column, the mean over i of sum_j shares[i, j] (asked[i] - known[j])^2."""
+    total = shares.sum(1) @ asked**2 + shares.sum(0) @ known**2 - 2 * (asked * (shares @ known)).sum(0)
+    return total / len(asked)

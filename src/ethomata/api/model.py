@@ -1,0 +1,84 @@
+"""The model that users hold."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ethomata.api.segment import segmented_tables
+from ethomata.api.simulate import simulated_tables
+from ethomata.machine.agent import Agent
+from ethomata.machine.machine import Machine
+from ethomata.machine.storage import load_machine, save_machine
+from ethomata.machine.wording import as_json, describe
+from ethomata.study.loading import StudySource
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    """A learned state machine. `print(model)` gives its rules."""
+
+    machine: Machine
+
+    def __str__(self) -> str:
+        return describe(self.machine.switching, self.machine.study.fps)
+
+    __repr__ = __str__
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `show --json` prints."""
+        return as_json(self.machine.switching)
+
+    def segment(self, files: Any = None, *, study: StudySource = None) -> pl.DataFrame:
+        """A row for each agent and frame: recording, frame, id, state, action and probability."""
+        return pl.concat(segmented_tables(self.machine, files, study))
+
+    def simulate(
+        self,
+        start: Any = None,
+        *,
+        study: StudySource = None,
+        frames: int | None = None,
+        seed: int = 0,
+        agents: int | None = None,
+        objects: Mapping[str, int] | None = None,
+    ) -> pl.DataFrame:
+        """Tidy tracks with `action` and `state`, from the first frame of `start` or from random places."""
+        pieces = simulated_tables(
+            self.machine, start, study=study, frames=frames, seed=seed, agents=agents, objects=objects
+        )
+        return pl.concat(pieces)
+
+    def agent(self, seed: int = 0) -> Agent:
+        """One running agent: `agent.step(senses)` gives its motors."""
+        return Agent(self.machine, np.random.default_rng(seed))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        save_machine(self.machine, path)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """The model that `Model.save` or `ethomata learn` wrote."""
+    return Model(load_machine(path))
+
+
+def show(model: Model | str | os.PathLike[str]) -> str:
+    """The machine as rules that a person can read."""
+    return str(as_model(model))
+
+
+def segment(model: Model | str | os.PathLike[str], files: Any = None, **options: Any) -> pl.DataFrame:
+    """`Model.segment`, for a model or its file."""
+    return as_model(model).segment(files, **options)
+
+
+def simulate(model: Model | str | os.PathLike[str], start: Any = None, **options: Any) -> pl.DataFrame:
+    """`Model.simulate`, for a model or its file."""
+    return as_model(model).simulate(start, **options)
+
+
+def as_model(model: Model | str | os.PathLike[str]) -> Model:
+    return model if isinstance(model, Model) else load(model)

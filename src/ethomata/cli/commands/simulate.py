@@ -1,0 +1,39 @@
+"""Run the machine as agents, and write their tracks."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from ethomata.cli import arguments as shared
+
+
+def _counts(text: str) -> list[tuple[str, int]]:
+    try:
+        return [(kind, int(count)) for kind, count in (part.rsplit("=", 1) for part in shared.names(text))]
+    except ValueError:
+        raise ArgumentTypeError(f'"{text}" is not KIND=COUNT. Write it like target=20') from None
+
+
+def configure(parser: ArgumentParser) -> None:
+    shared.add_model(parser)
+    shared.add_output(parser, "tidy tracks with action and state: .csv or .parquet")
+    parser.add_argument(
+        "--start", metavar="FILE", help="take agents and objects from this file's first frame"
+    )
+    parser.add_argument("--agents", type=int, metavar="N", help="place this many agents at random instead")
+    parser.add_argument(
+        "--objects", type=_counts, action="extend", metavar="KIND=N", help="and these objects"
+    )
+    parser.add_argument("--frames", type=int, metavar="N", help="default: as many as --start has, else 1000")
+    shared.add_study(parser)
+    shared.add_seed(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from ethomata.api.model import load
+    from ethomata.api.simulate import simulated_tables
+    from ethomata.recordings.writing import write_table
+
+    shared.check_outputs(arguments, arguments.output)
+    options = {name: getattr(arguments, name) for name in ("study", "frames", "seed", "agents")}
+    objects = dict(arguments.objects or ())
+    tables = simulated_tables(load(arguments.model).machine, arguments.start, objects=objects, **options)
+    write_table(tables, arguments.output)

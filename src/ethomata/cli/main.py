@@ -1,0 +1,71 @@
+"""The `ethomata` command."""
+
+import argparse
+import os
+import pkgutil
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
+from importlib import import_module
+
+from ethomata import __version__
+from ethomata.cli import commands
+from ethomata.errors import InputError
+
+_IN_ORDER_OF_USE = (
+    "demo",
+    "check",
+    "init",
+    "convert",
+    "label",
+    "learn",
+    "show",
+    "segment",
+    "simulate",
+    "evaluate",
+)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ethomata",
+        description="Watch agents, and get back the state machine that runs them.",
+        epilog="New here? Run: ethomata demo",
+    )
+    parser.add_argument("--version", action="version", version=f"ethomata {__version__}")
+    choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    present = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in dict.fromkeys([*(name for name in _IN_ORDER_OF_USE if name in present), *present]):
+        command = import_module(f"{commands.__name__}.{name}")
+        own = choices.add_parser(
+            name, help=str(command.__doc__).partition("\n")[0], description=command.__doc__
+        )
+        command.configure(own)
+        own.add_argument("-q", "--quiet", action="store_true", help="no notes or progress bars")
+        own.set_defaults(run=command.run)
+    return parser
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(words)
+    from ethomata.progress import quiet
+
+    # A scheduler's request to end is handled like Ctrl-C, so that drafts of outputs are removed.
+    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with quiet() if arguments.quiet else nullcontext():
+            arguments.run(arguments)
+        sys.stdout.flush()
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Interrupted. Earlier outputs are unchanged.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    finally:
+        signal.signal(signal.SIGTERM, earlier)
+    return 0

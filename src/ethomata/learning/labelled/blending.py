@@ -1,0 +1,61 @@
+"""Weigh the kinds of evidence by how well they recover held-out labels."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from ethomata import iohmm
+from ethomata.arrays import Floats, Ints
+from ethomata.machine.blended import Blend
+
+_MOTOR_WEIGHTS = (1.0, 0.5, 0.2, 0.05, 0.0)
+_WINDOW_WEIGHTS = (0.0, 0.25, 0.5, 1.0)
+# A few clean bouts cannot tell blends apart; then the one nearest to this is taken.
+_EXPECTED = (0.5, 0.25)
+_WORTH_IN_BOUTS = 0.1
+
+
+class Opinions(NamedTuple):
+    """Log evidence (rows, actions) of each kind."""
+
+    motors: Floats
+    windows: Floats
+    inputs: Floats
+
+    def blended(self, blend: Blend) -> Floats:
+        return blend.motors * self.motors + blend.windows * self.windows + blend.inputs * self.inputs
+
+
+def choose_blend(held_out: Opinions, labels: Ints, input_prior: bool) -> tuple[Blend, Ints]:
+    """The blend with the least error on these rows taken as one track, and the actions that it gives them.
+
+    The error is the Brier score after smoothing, with every action counting the same.
+    """
+    actions = held_out.motors.shape[1]
+    blends = [
+        Blend(motors, windows, min(motors + windows, 1.0) * input_prior)
+        for motors, windows in itertools.product(_MOTOR_WEIGHTS, _WINDOW_WEIGHTS)
+        if motors or windows
+    ]
+    bouts = 1 + np.count_nonzero(np.diff(labels))
+    counts = np.bincount(labels, minlength=actions)
+    leaving = min(bouts / max(len(labels), 1), 0.5) / actions
+    stay = np.full((actions, actions), leaving) + np.eye(actions) * (1 - leaving * actions)
+    sticky = iohmm.Parameters(np.full(actions, 1 / actions), stay[None], np.eye(actions))
+
+    def smoothed(blend: Blend) -> Floats:
+        return (
+            iohmm.posteriors(sticky, held_out.blended(blend), None).actions
+            if len(labels)
+            else held_out.motors
+        )
+
+    def cost(blend: Blend) -> float:
+        chances = smoothed(blend)
+        misses = (chances**2).sum(1) - 2 * chances[np.arange(len(labels)), labels] + 1
+        oddness = abs(blend.motors - _EXPECTED[0]) + abs(blend.windows - _EXPECTED[1])
+        return float((misses / counts[labels]).sum() / actions + _WORTH_IN_BOUTS * oddness / bouts)
+
+    best = min(blends, key=cost)
+    return best, smoothed(best).argmax(1)

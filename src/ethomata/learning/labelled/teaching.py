@@ -1,0 +1,142 @@
+"""Learn to detect the labelled actions, and let the unlabelled frames refine that."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ethomata import iohmm
+from ethomata.actions.features import Features
+from ethomata.actions.forest import Forest, Signals
+from ethomata.actions.linear import LinearMixture, log_densities, scale_floors
+from ethomata.arrays import Floats, Ints
+from ethomata.learning.labelled.blending import Opinions, choose_blend
+from ethomata.learning.labelled.folds import FOLDS, assign_folds, rows_to_judge
+from ethomata.learning.labelled.judges import fit_mixtures, grow_forest
+from ethomata.machine.blended import BlendedDetector, Channels, log_votes
+from ethomata.machine.channels import body_channels, sensed_features
+from ethomata.machine.detection import Evidence, FoundActions
+from ethomata.machine.input_prior import InputPrior, combinations, fit_input_prior, usable_triggers
+from ethomata.progress import steps
+from ethomata.study.schema import Study
+from ethomata.world.episodes import UNLABELLED, Episodes
+
+_TREES_PER_FOLD = 16
+_SELF_TRAINING_ROUNDS = 3
+_ENOUGH_LABELS = 500
+_SURE = 0.9
+_TOLERATED_LOSS = 0.01
+# Senses get this share of the forest's tries: they tell where an action was seen as readily as what it is.
+_SENSE_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class _Lessons:
+    """The episodes in the forms that each kind of evidence learns from."""
+
+    episodes: Episodes
+    features: Floats
+    floors: Floats
+    signals: Signals
+    odds: Floats
+    triggers: dict[str, str]
+    combined: Ints
+    rng: np.random.Generator
+
+    def learn(self, labels: Ints, trees: int) -> tuple[list[LinearMixture], Forest, InputPrior]:
+        actions = len(self.episodes.label_names)
+        return (
+            fit_mixtures(self.features, self.episodes.motors, self.floors, labels, actions, self.rng),
+            grow_forest(self.signals, self.odds, labels, actions, trees, self.rng),
+            fit_input_prior(self.triggers, self.combined, labels, actions),
+        )
+
+    def opinions(
+        self, mixtures: list[LinearMixture], forest: Forest, prior: InputPrior, rows: Ints
+    ) -> Opinions:
+        motors = log_densities(mixtures, self.features[rows], self.episodes.motors[rows])
+        return Opinions(motors, log_votes(forest, self.signals, rows), prior.table[self.combined[rows]])
+
+
+def clamped(evidence: Floats, labels: Ints) -> Floats:
+    """The evidence with -inf for each action that a row's label rules out."""
+    ruled_out = (labels[:, None] != UNLABELLED) & (labels[:, None] != np.arange(evidence.shape[1]))
+    return np.where(ruled_out, np.float32(-np.inf), evidence)
+
+
+def actions_from_labels(
+    episodes: Episodes,
+    features: Features,
+    encoded: Floats,
+    study: Study,
+    rng: np.random.Generator,
+    input_prior: bool = True,
+) -> tuple[FoundActions, Ints]:
+    """The actions, and how held-out labelled frames were detected: counts of (labelled as, detected as)."""
+    labels, actions = episodes.labels, len(episodes.label_names)
+    spreads = np.array([channel.std() or 1.0 for channel in body_channels(episodes)], np.float64)
+    channels = Channels(spreads, sensed_features(features))
+    senses = len(channels.features)
+    odds = np.repeat(
+        [(1 - _SENSE_SHARE) / max(len(spreads), 1), _SENSE_SHARE / max(senses, 1)], [len(spreads), senses]
+    )
+    triggers = usable_triggers(study.triggers)
+    floors = scale_floors(episodes.motors, episodes.layout.spatial)
+    signals = channels.signals(episodes, encoded)
+    lessons = _Lessons(
+        episodes, encoded, floors, signals, odds, triggers, combinations(triggers, episodes), rng
+    )
+
+    folds = assign_folds(episodes)
+    judged = rows_to_judge(episodes, folds, rng)
+    held_out = np.zeros((3, len(judged), actions), np.float32)
+    forests = []
+    for fold in steps(range(FOLDS), "Learning the actions"):
+        judges = lessons.learn(np.where(folds == fold, UNLABELLED, labels), _TREES_PER_FOLD)
+        forests.append(judges[1])
+        if (inside := folds[judged] == fold).any():
+            held_out[:, inside] = lessons.opinions(*judges, judged[inside])
+    blend, detected = choose_blend(Opinions(*held_out), labels[judged], input_prior)
+    confusion = np.bincount(labels[judged] * actions + detected, minlength=actions**2).reshape(
+        actions, actions
+    )
+
+    mixtures = fit_mixtures(encoded, episodes.motors, floors, labels, actions, rng)
+    prior = fit_input_prior(triggers, lessons.combined, labels, actions)
+    detector = BlendedDetector(tuple(mixtures), channels, Forest.joined(forests), prior, blend)
+    detector, opinions = _self_trained(detector, lessons)
+    evidence = Evidence(clamped(opinions.blended(blend), labels), clamped(opinions.motors, labels))
+    return FoundActions(episodes.label_names, detector, evidence), confusion
+
+
+def _self_trained(detector: BlendedDetector, lessons: _Lessons) -> tuple[BlendedDetector, Opinions]:
+    """Relearn from the frames detected with confidence, for as long as the labels are still recovered.
+
+    The labels are a small part of what each round learns from, so drift shows on them.
+    """
+    labels, lengths = lessons.episodes.labels, lessons.episodes.lengths
+    every, labelled = np.arange(len(labels)), labels != UNLABELLED
+    counts = np.bincount(labels[labelled])
+    opinions = lessons.opinions(list(detector.mixtures), detector.forest, detector.prior, every)
+    if counts.min() >= _ENOUGH_LABELS or labelled.mean() > 0.5:
+        return detector, opinions
+    symbols = np.unique(lessons.combined, return_inverse=True)[1]
+
+    def detect(said: Opinions) -> tuple[Ints, float]:
+        evidence = said.blended(detector.blend)
+        fit = iohmm.fit(evidence, symbols, lengths=lengths, fix_mixing=True, proposals=0, max_iterations=8)
+        chances = iohmm.posteriors(fit.parameters, evidence, symbols, lengths).actions
+        guesses = chances.argmax(1)
+        recall = np.mean(np.bincount(labels[labelled], guesses[labelled] == labels[labelled]) / counts)
+        return np.where(labelled, labels, np.where(chances.max(1) > _SURE, guesses, UNLABELLED)), float(
+            recall
+        )
+
+    guessed, best_recall = detect(opinions)
+    for _ in steps(range(_SELF_TRAINING_ROUNDS), "Refining them on unlabelled frames"):
+        mixtures, forest, prior = lessons.learn(guessed, 2 * _TREES_PER_FOLD)
+        refined = lessons.opinions(mixtures, forest, prior, every)
+        guessed, recall = detect(refined)
+        if recall < best_recall - _TOLERATED_LOSS:
+            break
+        detector, opinions = replace(detector, mixtures=tuple(mixtures), forest=forest, prior=prior), refined
+    return detector, opinions

@@ -1,0 +1,59 @@
+"""The stages of learning, in order: features, actions, switching, controllers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ethomata.actions.features import fit_features
+from ethomata.arrays import Floats, Ints
+from ethomata.errors import InputError
+from ethomata.learning.labelled import actions_from_labels
+from ethomata.learning.options import Options
+from ethomata.learning.repertoire import learn_repertoire
+from ethomata.learning.switching import learn_switching
+from ethomata.machine.decoding import decode
+from ethomata.machine.machine import Machine
+from ethomata.machine.training import Training, sense_ranges
+from ethomata.study.schema import Study
+from ethomata.world.episodes import UNLABELLED, Episodes
+
+
+class Learned(NamedTuple):
+    """The machine, and for each row of the episodes its features and the action assigned to it."""
+
+    machine: Machine
+    encoded: Floats
+    assigned: Ints
+
+
+def learn_machine(episodes: Episodes, study: Study, options: Options) -> Learned:
+    for_actions, for_switching, for_controllers = np.random.default_rng(options.seed).spawn(3)
+    features = fit_features(episodes.layout, episodes.senses, episodes.motors, episodes.lengths)
+    encoded = features.of_tracks(episodes.senses, episodes.motors, episodes.lengths)
+    if not episodes.label_names:
+        raise InputError("No frame has a label. Give an action column, or bouts with --labels.")
+    found, confusion = actions_from_labels(
+        episodes, features, encoded, study, for_actions, options.input_prior
+    )
+    switching = learn_switching(
+        episodes,
+        found,
+        study,
+        for_switching,
+        states=options.states,
+        table=options.table,
+        search=options.search,
+    )
+    assigned = decode(switching, found.names, episodes, found.evidence.detected).actions
+    actions = learn_repertoire(episodes, features, encoded, found.names, assigned, for_controllers)
+    training = Training(
+        seed=options.seed,
+        labelled_frames=int(np.count_nonzero(episodes.labels != UNLABELLED)),
+        ranges=sense_ranges(episodes),
+        held_out={
+            name: dict(zip(episodes.label_names, counts, strict=True))
+            for name, counts in zip(episodes.label_names, confusion.tolist(), strict=True)
+        },
+    )
+    machine = Machine(study, episodes.layout, features, actions, switching, found.detector, training)
+    return Learned(machine, encoded, assigned)

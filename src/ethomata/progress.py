@@ -11,7 +11,7 @@ from tqdm import tqdm
 Item = TypeVar("Item")
 
 _quiet = ContextVar("quiet", default=False)
-_BAR = "{desc}: {percentage:3.0f}%|{bar:24}| {elapsed} gone, {remaining} left"
+_CLEAR_LINE = "\r\x1b[K"
 
 
 @contextmanager
@@ -26,19 +26,34 @@ def quiet() -> Iterator[None]:
 
 def say(note: str) -> None:
     if not _quiet.get():
-        tqdm.write(note, file=sys.stderr)
+        print(_CLEAR_LINE * sys.stderr.isatty() + note, file=sys.stderr)
+
+
+class _Lines:
+    """A bar's updates as whole lines, for a log file."""
+
+    def write(self, text: str) -> None:
+        if text.strip():
+            print(text.strip(), file=sys.stderr)
+
+    def flush(self) -> None:
+        sys.stderr.flush()
 
 
 def steps(items: Iterable[Item], doing: str, total: int | None = None) -> Iterable[Item]:
     """The items, with a bar and the time left once they have taken more than a second."""
     on_terminal = sys.stderr.isatty()
-    return tqdm(
+    measure = "{percentage:3.0f}%|{bar:24}| {elapsed} gone, {remaining} left"
+    return tqdm(  # type: ignore[call-overload]
         items,
         desc=doing,
         total=total,
         disable=_quiet.get(),
+        file=sys.stderr if on_terminal else _Lines(),
+        position=None if on_terminal else 0,
         delay=1.0,
         mininterval=0.1 if on_terminal else 2.0,
-        leave=not on_terminal,
-        bar_format=_BAR,
+        leave=False,
+        bar_format="{desc}: "
+        + (measure if total or hasattr(items, "__len__") else "{n} done, {elapsed} gone"),
     )

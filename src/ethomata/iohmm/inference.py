@@ -13,7 +13,7 @@ from ethomata.arrays import Floats, Ints
 from ethomata.errors import InputError
 from ethomata.iohmm.chain import unroll
 from ethomata.iohmm.checking import count
-from ethomata.iohmm.log_passes import LogPasses, require_possible
+from ethomata.iohmm.log_passes import LogPasses
 from ethomata.iohmm.observations import Observations, Piece, observe
 from ethomata.iohmm.parameters import Parameters, Statistics
 from ethomata.iohmm.smoothing import Smoother
@@ -139,10 +139,14 @@ class OnlineFilter:
         symbols = [count("symbol", symbol, least=0 if self.frames else -1)]
         frame = _observe(self.parameters, np.atleast_2d(log_evidence), symbols, None)
         marked = np.array(symbols, dtype=np.int32) if self.frames else frame.symbols
-        alpha, gains = self._passes.advance(frame.log_evidence, marked, self._alpha)
-        require_possible(gains, self.frames)
-        self.frames, self._alpha, self._gained = self.frames + 1, alpha[1], self._gained + gains[0]
-        return self._passes.beliefs(alpha[1:])[0]
+        block = self._passes.advance(frame.log_evidence, marked, self._alpha)
+        block.require_possible(self.frames)
+        self.frames, self._alpha, self._gained = (
+            self.frames + 1,
+            block.alpha[1],
+            self._gained + block.gains[0],
+        )
+        return self._passes.beliefs(block.alpha[1:])[0]
 
     @property
     def log_likelihood(self) -> float:

@@ -12,62 +12,38 @@ from ethomata.arrays import Floats, Ints
 from ethomata.compiling import kernel
 
 # A sum of probabilities above this has lost nothing that matters to underflow.
-_SAFE = 1e-280
+SAFE = 1e-280
 # A term this many nats below another adds nothing to it in float64.
 _FAINT = -40.0
+_at = np.uint64  # an index that numba need not check for being negative
 
 
 @kernel
-def _total(terms: Floats, start: int, stop: int, best: bool) -> float:
-    """log(sum(exp(terms[start:stop]))), or their maximum if `best`."""
-    top = -np.inf
-    for k in range(start, stop):
-        top = terms[k] if terms[k] > top else top
-    if best or stop - start == 1 or top == -np.inf:
-        return top
-    total = 0.0
-    for k in range(start, stop):
-        if terms[k] - top > _FAINT:
-            total += math.exp(terms[k] - top)
-    return top + math.log(total)
+def level(log_evidence: Floats, tops: Floats) -> None:
+    """Take each row's maximum, which would drown the small terms, off it and into `tops`."""
+    for t in range(len(tops)):
+        top = -np.inf
+        for action in range(log_evidence.shape[1]):
+            top = log_evidence[t, action] if log_evidence[t, action] > top else top
+        for action in range(log_evidence.shape[1]):
+            log_evidence[t, action] -= top
+        tops[t] = top
 
 
 @kernel
-def _product(logs: Floats, tables: Floats, log_tables: Floats, which: int, best: bool, out: Floats) -> None:
-    """out[j] = log(sum_i exp(logs[i]) * tables[which, i, j]), or the largest term if `best`."""
-    rows, columns = tables.shape[1], tables.shape[2]
-    top = -np.inf
-    for i in range(rows):
-        top = logs[i] if logs[i] > top else top
-    for j in range(columns):
-        out[j] = 0.0
-    if not best and top > -np.inf:
-        for i in range(rows):
-            weight = math.exp(logs[i] - top)
-            for j in range(columns):
-                out[j] += weight * tables[which, i, j]
-    for j in range(columns):
-        if out[j] > _SAFE:
-            out[j] = top + math.log(out[j])
-            continue
-        peak = -np.inf
-        for i in range(rows):
-            term = logs[i] + log_tables[which, i, j]
-            peak = term if term > peak else peak
-        if not best and peak > -np.inf:
-            total = 0.0
-            for i in range(rows):
-                total += math.exp(logs[i] + log_tables[which, i, j] - peak)
-            peak += math.log(total)
-        out[j] = peak
+def mix(weights: Floats, emit: Floats, sums: Floats) -> None:
+    """sums += weights @ emit. BLAS would start threads of its own within ours, and stall."""
+    for t in range(len(sums)):
+        for action in range(len(emit)):
+            weight = weights[t, action]
+            for state in range(emit.shape[1]):
+                sums[t, state] += weight * emit[action, state]
 
 
 @kernel
 def forward(
-    evidence: Floats,
+    emissions: Floats,
     symbols: Ints,
-    emit: Floats,
-    log_emit: Floats,
     log_initial: Floats,
     log_stay: Floats,
     leave: Floats,
@@ -77,42 +53,73 @@ def forward(
     best: bool,
     masses: Floats,
     entries: Floats,
-    emissions: Floats,
     alpha: Floats,
     gains: Floats,
 ) -> None:
     """Fill alpha[1:], and gains[t] with the maximum taken off; that is -inf where no path reaches frame t.
 
-    `emit` is (1, actions, states). With `best`, a cell's weight is that of its best path alone.
-    masses (spans,), entries (states,) and emissions (states,) are room to work in.
+    Fills masses (frames, spans), the log weight of each span before frame t, and entries (frames, states), that
+    of entering each state at t. With `best`, a weight is that of the best path alone and not the sum of all.
     """
+    spans, states = masses.shape[1], entries.shape[1]
     for t in range(len(symbols)):
-        symbol, before, now = np.int64(symbols[t]), alpha[t], alpha[t + 1]
-        _product(evidence[t], emit, log_emit, np.int64(0), np.bool_(False), emissions)
-        if symbol >= 0:
-            for span in range(len(masses)):
-                masses[span] = _total(before, span_cell[span], span_cell[span + 1], best)
-            _product(masses, leave, log_leave, symbol, best, entries)
+        starts, symbol = symbols[t] < 0, _at(symbols[t] if symbols[t] > 0 else 0)
+        for state in range(states):
+            entries[t, state] = -np.inf if best else 0.0
+        for span in range(spans):
+            low, high = _at(span_cell[span]), _at(span_cell[span + 1])
+            mass = -np.inf
+            for cell in range(low, high):
+                mass = alpha[t, cell] if alpha[t, cell] > mass else mass
+            if best:
+                for state in range(states):
+                    term = mass + log_leave[symbol, span, state]
+                    entries[t, state] = term if term > entries[t, state] else entries[t, state]
+            elif mass > -np.inf:
+                if high - low > 1:
+                    total = 0.0
+                    for cell in range(low, high):
+                        if alpha[t, cell] - mass > _FAINT:
+                            total += math.exp(alpha[t, cell] - mass)
+                    mass += math.log(total)
+                weight = math.exp(mass)
+                for state in range(states):
+                    entries[t, state] += weight * leave[symbol, span, state]
+            masses[t, span] = mass
+
         top = -np.inf
-        for state in range(len(entries)):
-            arriving = entries[state] if symbol >= 0 else log_initial[state]
-            here = -np.inf
-            last = span_cell[first_span[state + 1]] - 1
-            for span in range(first_span[state], first_span[state + 1]):
-                stay = log_stay[symbol, span] if symbol >= 0 else -np.inf
-                for cell in range(span_cell[span], span_cell[span + 1]):
-                    here, arriving = arriving, before[cell] + stay
-                    now[cell] = here + emissions[state]
-                    top = now[cell] if now[cell] > top else top
+        for state in range(states):
+            arriving = entries[t, state]
+            if starts:
+                arriving = log_initial[state]
+            elif not best and arriving > SAFE:
+                arriving = math.log(arriving)
+            elif not best:
+                peak, total = -np.inf, 0.0
+                for span in range(spans):
+                    term = masses[t, span] + log_leave[symbol, span, state]
+                    if term > peak:
+                        peak, total = term, 1.0 + total * math.exp(peak - term)
+                    elif term - peak > _FAINT:
+                        total += math.exp(term - peak)
+                arriving = peak + math.log(total)
+            entries[t, state] = here = arriving
+            for span in range(_at(first_span[state]), _at(first_span[state + 1])):
+                stay = -np.inf if starts else log_stay[symbol, span]
+                for cell in range(_at(span_cell[span]), _at(span_cell[span + _at(1)])):
+                    here, arriving = arriving, alpha[t, cell] + stay
+                    alpha[t + 1, cell] = weight = here + emissions[t, state]
+                    top = weight if weight > top else top
             # The oldest cell keeps its own weight as well.
-            high, low = (here, arriving) if here > arriving else (arriving, here)
-            if not best and low - high > _FAINT:
-                high += math.log(1.0 + math.exp(low - high))
-            now[last] = high + emissions[state]
-            top = now[last] if now[last] > top else top
+            weight = here if here > arriving else arriving
+            if not best and -abs(here - arriving) > _FAINT:
+                weight += math.log(1.0 + math.exp(-abs(here - arriving)))
+            weight += emissions[t, state]
+            alpha[t + 1, span_cell[first_span[state + 1]] - 1] = weight
+            top = weight if weight > top else top
         gains[t] = top
-        for cell in range(len(now)):
-            now[cell] = now[cell] - top if top > -np.inf else 0.0
+        for column in range(alpha.shape[1]):
+            alpha[t + 1, column] = alpha[t + 1, column] - top if top > -np.inf else 0.0
 
 
 @kernel
@@ -168,7 +175,6 @@ def smooth(
     alpha: Floats,
     symbols: Ints,
     log_stay: Floats,
-    leave: Floats,
     log_leave: Floats,
     first_span: Ints,
     span_cell: Ints,
@@ -183,26 +189,24 @@ def smooth(
 
     Adds to the posteriors `states` (frames, states) and to `counts` (symbols, spans, states).
     """
-    summed = np.bool_(False)
     for t in range(len(symbols) - 1, -1, -1):
-        symbol, before = np.int64(symbols[t]), alpha[t]
-        for state in range(len(entries)):
+        symbol, before = symbols[t], alpha[t]
+        for state in range(len(entered)):
             for cell in range(span_cell[first_span[state]], span_cell[first_span[state + 1]]):
                 states[t, state] += belief[cell]
         if symbol < 0:
-            total = _total(before, np.int64(0), len(before), summed)
+            total = 0.0
             for cell in range(len(belief)):
-                belief[cell] = math.exp(before[cell] - total)
+                total += math.exp(before[cell])
+            for cell in range(len(belief)):
+                belief[cell] = math.exp(before[cell]) / total
             continue
-        for span in range(len(masses)):
-            masses[span] = _total(before, span_cell[span], span_cell[span + 1], summed)
-        _product(masses, leave, log_leave, symbol, summed, entries)
-        for state in range(len(entries)):
+        for state in range(len(entered)):
             # The oldest cell is a span of its own, and its belief came from itself or from the age before.
             oldest = first_span[state + 1] - 1
             last = span_cell[oldest]
             kept = before[last] + log_stay[symbol, oldest]
-            came = entries[state]
+            came = entries[t, state]
             if oldest > first_span[state]:
                 came = before[last - 1] + log_stay[symbol, oldest - 1]
             passing = 0.0
@@ -215,34 +219,27 @@ def smooth(
                     counts[symbol, span, state] += passing
                     belief[cell], passing = passing, belief[cell]
             entered[state] = passing
-        for span in range(len(masses)):
+        for span in range(masses.shape[1]):
             leaving = 0.0
-            for state in range(len(entries)):
+            for state in range(len(entered)):
                 if entered[state] > 0.0:
-                    share = math.exp(masses[span] + log_leave[symbol, span, state] - entries[state])
+                    share = math.exp(masses[t, span] + log_leave[symbol, span, state] - entries[t, state])
                     counts[symbol, span, state] += entered[state] * share
                     leaving += entered[state] * share
             if leaving > 0.0:
                 for cell in range(span_cell[span], span_cell[span + 1]):
-                    belief[cell] += leaving * math.exp(before[cell] - masses[span])
+                    belief[cell] += leaving * math.exp(before[cell] - masses[t, span])
 
 
 @kernel
 def attribute(
-    evidence: Floats,
-    emit: Floats,
-    log_emit: Floats,
-    states: Floats,
-    emissions: Floats,
-    actions: Floats,
-    counts: Floats,
+    evidence: Floats, log_mixing: Floats, emissions: Floats, states: Floats, actions: Floats, counts: Floats
 ) -> None:
     """Share each state's posterior between its actions, adding to `actions` and `counts` (states, actions)."""
     for t in range(len(evidence)):
-        _product(evidence[t], emit, log_emit, np.int64(0), np.bool_(False), emissions)
-        for state in range(len(emissions)):
+        for state in range(len(counts)):
             if states[t, state] > 0.0:
                 for action in range(evidence.shape[1]):
-                    share = math.exp(evidence[t, action] - emissions[state] + log_emit[0, action, state])
+                    share = math.exp(evidence[t, action] - emissions[t, state] + log_mixing[state, action])
                     actions[t, action] += states[t, state] * share
                     counts[state, action] += states[t, state] * share

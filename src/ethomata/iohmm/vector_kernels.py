@@ -403,14 +403,18 @@ def sweep_ages(
 
 
 @kernel
-def level(log_evidence: Floats, tops: Floats) -> None:
-    """Take each row's maximum off it and into `tops`, and stop what is left at a little under log(FLOOR)."""
-    lowest = math.log(FLOOR) - 1.0
-    for t in range(len(tops)):
-        top = -np.inf
-        for action in range(log_evidence.shape[1]):
-            top = log_evidence[t, action] if log_evidence[t, action] > top else top
-        for action in range(log_evidence.shape[1]):
-            below = log_evidence[t, action] - top
-            log_evidence[t, action] = below if below > lowest else lowest
-        tops[t] = top
+def share_out(shares: Floats, weights: Floats, emit: Floats, states: Floats, actions: Floats) -> None:
+    """The posteriors: shares[t, state] * weights[t, action] * emit[0, action, state], summed over either."""
+    for t in range(len(states)):
+        for state in range(states.shape[1]):
+            states[t, state] = 0.0
+        for action in range(actions.shape[1]):
+            weight, posterior = weights[t, action], 0.0
+            for state in range(states.shape[1]):
+                joint = shares[t, state] * (weight * emit[0, action, state])
+                states[t, state] += joint
+                posterior += joint
+            # Rounding may carry a certainty just past 1.
+            actions[t, action] = posterior if posterior < 1.0 else 1.0
+        for state in range(states.shape[1]):
+            states[t, state] = states[t, state] if states[t, state] < 1.0 else 1.0

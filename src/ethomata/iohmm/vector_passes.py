@@ -8,9 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from ethomata.arrays import Bools, Floats, Ints
+from ethomata.iohmm.log_passes import levelled
 from ethomata.iohmm.observations import Observations
 from ethomata.iohmm.parameters import Parameters, Statistics
-from ethomata.iohmm.vector_kernels import FLOOR, GROUP, level, sweep, sweep_ages
+from ethomata.iohmm.vector_kernels import FLOOR, GROUP, share_out, sweep, sweep_ages
 from ethomata.threads import blocks, in_threads, thread_count
 
 # Weights are stored this much too large, so that float32 holds all of them down to FLOOR.
@@ -34,9 +35,8 @@ def weigh(seen: Observations) -> Weights:
 
     def fill(run: slice) -> None:
         for rows in blocks(run.stop - run.start, max(_CACHED // seen.actions, 1)):
-            block = np.array(seen.log_evidence[run][rows], dtype=np.float64, order="C")
-            level(block, tops[run][rows])
-            np.exp(block, out=block)
+            block, tops[run][rows] = levelled(seen.log_evidence[run][rows])
+            np.exp(np.maximum(block, math.log(FLOOR) - 1, out=block), out=block)
             block *= _HEADROOM * (block >= FLOOR)
             values[run][rows, : seen.actions] = block
         values[run, seen.actions :] = 0
@@ -119,12 +119,11 @@ class VectorPass:
 
     def posteriors(self, states: Floats, actions: Floats) -> None:
         """Fill (frames, states) and (frames, actions)."""
-        emit = self._emit[0, : actions.shape[1], : states.shape[1]]
-        for rows in blocks(len(states), max(_CACHED // max(emit.shape), 1)):
-            shares, weights = self._shares[rows, : states.shape[1]], self._weights.values[rows, : len(emit)]
-            # Rounding may carry a certainty just past 1.
-            np.minimum(shares * (weights @ emit), 1, out=states[rows])
-            np.minimum(weights * (shares @ emit.T), 1, out=actions[rows])
+
+        def fill(rows: slice) -> None:
+            share_out(self._shares[rows], self._weights.values[rows], self._emit, states[rows], actions[rows])
+
+        in_threads(fill, blocks(len(states), _WORTH_SHARING // self._width))
 
     def _lay_out(self) -> tuple[Floats, Floats]:
         parameters, states = self._parameters, self._parameters.states

@@ -1,0 +1,1 @@
+"""A machine in other forms: diagrams, a statechart and a program."""

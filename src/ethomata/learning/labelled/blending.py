@@ -11,9 +11,11 @@ from ethomata.machine.blended import Blend
 
 _MOTOR_WEIGHTS = (1.0, 0.5, 0.2, 0.05, 0.0)
 _WINDOW_WEIGHTS = (0.0, 0.25, 0.5, 1.0)
-# A few clean bouts cannot tell blends apart; then the one nearest to this is taken.
+# A few bouts cannot tell blends apart, so a blend pays for its distance from this one, less as they grow.
 _EXPECTED = (0.5, 0.25)
-_WORTH_IN_BOUTS = 0.1
+_CONVINCING_BOUTS = 6
+# The triggers of one frame all but repeat those of the last, so they must not count in full each time.
+_INPUT_WEIGHT = 0.3
 
 
 class Opinions(NamedTuple):
@@ -34,7 +36,7 @@ def choose_blend(held_out: Opinions, labels: Ints, input_prior: bool) -> tuple[B
     """
     actions = held_out.motors.shape[1]
     blends = [
-        Blend(motors, windows, min(motors + windows, 1.0) * input_prior)
+        Blend(motors, windows, min(motors + windows, 1.0) * _INPUT_WEIGHT * input_prior)
         for motors, windows in itertools.product(_MOTOR_WEIGHTS, _WINDOW_WEIGHTS)
         if motors or windows
     ]
@@ -55,7 +57,7 @@ def choose_blend(held_out: Opinions, labels: Ints, input_prior: bool) -> tuple[B
         chances = smoothed(blend)
         misses = (chances**2).sum(1) - 2 * chances[np.arange(len(labels)), labels] + 1
         oddness = abs(blend.motors - _EXPECTED[0]) + abs(blend.windows - _EXPECTED[1])
-        return float((misses / counts[labels]).sum() / actions + _WORTH_IN_BOUTS * oddness / bouts)
+        return float((misses / counts[labels]).sum() / actions + oddness * (_CONVINCING_BOUTS / bouts) ** 2)
 
     best = min(blends, key=cost)
     return best, smoothed(best).argmax(1)

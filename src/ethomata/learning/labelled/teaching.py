@@ -9,6 +9,7 @@ from ethomata.actions.features import Features
 from ethomata.actions.forest import Forest, Signals
 from ethomata.actions.linear import LinearMixture, log_densities, scale_floors
 from ethomata.arrays import Floats, Ints
+from ethomata.errors import InputError
 from ethomata.learning.labelled.blending import Opinions, choose_blend
 from ethomata.learning.labelled.folds import FOLDS, assign_folds, rows_to_judge
 from ethomata.learning.labelled.judges import fit_mixtures, grow_forest
@@ -21,11 +22,12 @@ from ethomata.study.schema import Study
 from ethomata.world.episodes import UNLABELLED, Episodes
 
 _TREES_PER_FOLD = 16
-_SELF_TRAINING_ROUNDS = 3
-_ENOUGH_LABELS = 500
+_SELF_TRAINING_ROUNDS = 2
+_ENOUGH_BOUTS = 15
 _SURE = 0.9
 _TOLERATED_LOSS = 0.01
-# Senses get this share of the forest's tries: they tell where an action was seen as readily as what it is.
+# The share of the forest's tries that go to senses, once every action has enough bouts. From fewer, senses
+# would tell where an action happened to be seen rather than what it is.
 _SENSE_SHARE = 0.25
 
 
@@ -74,11 +76,15 @@ def actions_from_labels(
     """The actions, and how held-out labelled frames were detected: counts of (labelled as, detected as)."""
     labels, actions = episodes.labels, len(episodes.label_names)
     spreads = np.array([channel.std() or 1.0 for channel in body_channels(episodes)], np.float64)
-    channels = Channels(spreads, sensed_features(features))
-    senses = len(channels.features)
-    odds = np.repeat(
-        [(1 - _SENSE_SHARE) / max(len(spreads), 1), _SENSE_SHARE / max(senses, 1)], [len(spreads), senses]
-    )
+    first_labels = labels[episodes.runs(labels)[0]]
+    few = np.bincount(first_labels[first_labels != UNLABELLED]).min() < _ENOUGH_BOUTS
+    channels = Channels(spreads, sensed_features(features)[: 0 if few and len(spreads) else None])
+    counts = np.array([len(spreads), len(channels.features)])
+    if not counts.any():
+        raise InputError(
+            "No input or output ever changes, so nothing tells the actions apart. Check the columns."
+        )
+    odds = np.repeat([1 - _SENSE_SHARE, _SENSE_SHARE] / counts.clip(1), counts)
     triggers = usable_triggers(study.triggers)
     floors = scale_floors(episodes.motors, episodes.layout.spatial)
     signals = channels.signals(episodes, encoded)
@@ -103,26 +109,28 @@ def actions_from_labels(
     mixtures = fit_mixtures(encoded, episodes.motors, floors, labels, actions, rng)
     prior = fit_input_prior(triggers, lessons.combined, labels, actions)
     detector = BlendedDetector(tuple(mixtures), channels, Forest.joined(forests), prior, blend)
-    detector, opinions = _self_trained(detector, lessons)
+    opinions = lessons.opinions(mixtures, detector.forest, prior, np.arange(len(labels)))
+    if few and np.mean(labels == UNLABELLED) > 0.5:
+        detector, opinions = _self_trained(detector, opinions, lessons)
     evidence = Evidence(clamped(opinions.blended(blend), labels), clamped(opinions.motors, labels))
     return FoundActions(episodes.label_names, detector, evidence), confusion
 
 
-def _self_trained(detector: BlendedDetector, lessons: _Lessons) -> tuple[BlendedDetector, Opinions]:
+def _self_trained(
+    detector: BlendedDetector, opinions: Opinions, lessons: _Lessons
+) -> tuple[BlendedDetector, Opinions]:
     """Relearn from the frames detected with confidence, for as long as the labels are still recovered.
 
-    The labels are a small part of what each round learns from, so drift shows on them.
+    The labels are a small part of what each round learns from, so drift shows on them. The input prior has no
+    say: from a few bouts it would rule out every situation that they happen not to show.
     """
     labels, lengths = lessons.episodes.labels, lessons.episodes.lengths
     every, labelled = np.arange(len(labels)), labels != UNLABELLED
     counts = np.bincount(labels[labelled])
-    opinions = lessons.opinions(list(detector.mixtures), detector.forest, detector.prior, every)
-    if counts.min() >= _ENOUGH_LABELS or labelled.mean() > 0.5:
-        return detector, opinions
     symbols = np.unique(lessons.combined, return_inverse=True)[1]
 
     def detect(said: Opinions) -> tuple[Ints, float]:
-        evidence = said.blended(detector.blend)
+        evidence = said.blended(replace(detector.blend, inputs=0.0))
         fit = iohmm.fit(evidence, symbols, lengths=lengths, fix_mixing=True, proposals=0, max_iterations=8)
         chances = iohmm.posteriors(fit.parameters, evidence, symbols, lengths).actions
         guesses = chances.argmax(1)

@@ -1,0 +1,1 @@
+"""Show a machine at work: the report's page, and animations."""

@@ -49,16 +49,16 @@ class Stage:
         return senses
 
     def step(self, motors: Floats, pick_up: Bools, let_go: Bools) -> None:
-        """Move everyone, then hand objects over. `motors` ends as the steps that were really made."""
-        self.perception.walls.move(self.agents.poses, motors, self._margin)
-        self._last_motors = motors
-        self.frame += 1
+        """Pick up and let go, then move everyone. `motors` ends as the steps that were really made."""
         if self.objects:
             loaded = self.carrying > 0
             for agent in (let_go & loaded).nonzero()[0]:
                 self._let_go(agent)
             if (trying := pick_up > loaded).any():
                 self._pick_up(trying)
+        self.perception.walls.move(self.agents.poses, motors, self._margin)
+        self._last_motors = motors
+        self.frame += 1
 
     def _lay_out(self, index: int, kind: str, starts: Sequence[Start]) -> Things:
         """A load held at the start counts as the first kind, and gets a row of its own."""

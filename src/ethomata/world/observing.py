@@ -125,10 +125,10 @@ def _perceive(
     in_reach = np.zeros(count, bool)
 
     def perceive(rows: Ints, starts: Ints, objects: list[Things]) -> None:
-        senses[rows] = perception(Things(poses[rows], starts), objects, carrying[rows], last_motors[rows])
+        agents = Things(poses[rows], starts)
+        senses[rows] = perception(agents, objects, carrying[rows], last_motors[rows])
         for things, kind in zip(objects, study.objects.values(), strict=True):
-            arrivals = poses[np.minimum(rows + 1, count - 1)]
-            in_reach[rows] |= nearest_things(arrivals, starts, *things, kind.reach or 0.0) >= 0
+            in_reach[rows] |= nearest_things(*agents, *things, kind.reach or 0.0) >= 0
 
     _scene_by_scene(timeline.frames, tracks.objects, list(study.objects), perceive)
     names = [sense.name for sense in perception.columns]

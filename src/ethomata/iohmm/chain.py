@@ -1,7 +1,7 @@
 """The chain with time in state unrolled.
 
 A *cell* is a state at one age. A state has a cell for each age from 1 to its *depth*, and the last holds all
-greater ages too. A *span* is the run of a state's cells that share an age class, and so one row of transitions.
+greater ages too. A *span* is the run of a state's cells that share an age class, and so a row of transitions.
 Without ages, states, spans and cells are the same thing.
 """
 
@@ -46,7 +46,7 @@ def ages_that_matter(rows: Floats | Ints, classes: int) -> Bools:
 
 
 def depths_of(parameters: Parameters, longest: float, counted: Bools | bool = False) -> Ints:
-    """The least depth of each state that serves tracks of `longest` frames and tells apart the `counted` ages."""
+    """The least depths that serve tracks of `longest` frames and tell apart the `counted` ages."""
     ages = np.array(parameters.ages, dtype=np.int64)[:, None]
     needed = ages_that_matter(parameters.transitions, parameters.classes) | counted
     depths = np.where(needed & (ages < longest), ages, 1).max(axis=0, initial=1)

@@ -63,7 +63,7 @@ class EM:
     least_change: float  # in the log-likelihood of all tracks together
 
     def run(self, start: Parameters) -> Fit:
-        """Counts are split by age only as far as the tying needs; `with_full_counts` splits the rest."""
+        """A fit that is not yet `finished`."""
         counted = ages_that_matter(self.update.constraints.group, start.classes)
         parameters, statistics = start, self.smoother.total(start, counted)
         iterations, converged = 0, False
@@ -75,13 +75,14 @@ class EM:
             converged = abs(statistics.log_likelihood - earlier) < self.least_change
         return Fit(parameters, statistics.transitions, statistics.log_likelihood, iterations, converged)
 
-    def with_full_counts(self, fit: Fit) -> Fit:
-        if ages_that_matter(self.update.constraints.group, fit.parameters.classes).all():
-            return fit
-        return replace(fit, counts=self.smoother.total(fit.parameters, counted=True).transitions)
+    def finished(self, fit: Fit) -> Fit:
+        """Put back the smoother's offsets, and split the counts at the ages that the tying let EM pool."""
+        if not ages_that_matter(self.update.constraints.group, fit.parameters.classes).all():
+            fit = replace(fit, counts=self.smoother.total(fit.parameters, counted=True).transitions)
+        return replace(fit, log_likelihood=fit.log_likelihood + float(self.smoother.offsets.sum()))
 
     def starting(self, weights: Floats, mixing: Floats) -> Parameters:
-        """Parameters whose transitions are as near in proportion to `weights` as the constraints let them be."""
+        """Parameters whose transitions are in proportion to `weights`, as far as the constraints allow."""
         states = len(mixing)
         return Parameters(
             np.full(states, 1 / states), self.update.constraints.transitions(weights), mixing, self.ages

@@ -47,8 +47,8 @@ def fit(
 
     lengths: the frames in each track; by default there is one track.
     states: by default one for each action.
-    search: True starts from one sticky state per action and then tries `proposals` changes to which action a
-        state runs. "published" is that search from a random start (EM+D). False is one EM from a random start.
+    search: True starts from one sticky state per action, then tries `proposals` changes to the action that a
+        state runs. "published" is that search from a random start (EM+D). False is one EM from a random one.
     tolerance: EM stops when the log-likelihood per frame, or per track, changes by less. 0 never stops it.
     start: run one EM from these parameters, which also give the states, symbols and ages.
     tying: (symbols, states); for each state, symbols with the same number share a row of transitions.
@@ -83,10 +83,10 @@ def fit(
         seed if isinstance(seed, np.random.Generator) else np.random.default_rng(count("seed", seed, least=0))
     )
     if start is None:
-        return em.with_full_counts(_search(em, search, count("proposals", proposals, least=0), rng))
+        return em.finished(_search(em, search, count("proposals", proposals, least=0), rng))
     if allowed is not None or pinned is not None:
         start = replace(start, transitions=constraints.transitions(start.transitions))
-    return em.with_full_counts(em.run(start))
+    return em.finished(em.run(start))
 
 
 def _search(em: EM, search: bool | str, proposals: int, rng: np.random.Generator) -> Fit:

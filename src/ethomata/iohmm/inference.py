@@ -4,6 +4,7 @@ Each function takes log_evidence (frames, actions), symbols (frames,) or None, a
 A track that the parameters make impossible has a log-likelihood of -inf; the other functions refuse it.
 """
 
+from dataclasses import replace
 from typing import Literal, NamedTuple, overload
 
 import numpy as np
@@ -15,7 +16,7 @@ from ethomata.iohmm.chain import unroll
 from ethomata.iohmm.checking import count
 from ethomata.iohmm.log_passes import LogPasses
 from ethomata.iohmm.observations import Observations, Piece, observe
-from ethomata.iohmm.parameters import Parameters, Statistics
+from ethomata.iohmm.parameters import Parameters, Statistics, require_parameters
 from ethomata.iohmm.smoothing import Smoother
 from ethomata.threads import in_threads
 
@@ -33,7 +34,8 @@ def log_likelihood(
     lengths: ArrayLike | None = None,
 ) -> Floats:
     """The log-likelihood of each track, (tracks,)."""
-    return Smoother(_observe(parameters, log_evidence, symbols, lengths)).log_likelihoods(parameters)
+    smoother = Smoother(_observe(parameters, log_evidence, symbols, lengths))
+    return smoother.log_likelihoods(parameters) + smoother.offsets
 
 
 def posteriors(
@@ -43,8 +45,9 @@ def posteriors(
     lengths: ArrayLike | None = None,
 ) -> Posteriors:
     """The probability of each state and each action at each frame, given its whole track."""
-    seen = _observe(parameters, log_evidence, symbols, lengths)
-    return Posteriors(*Smoother(seen).posteriors(parameters))
+    smoother = Smoother(_observe(parameters, log_evidence, symbols, lengths))
+    states, actions, levelled = smoother.posteriors(parameters)
+    return Posteriors(states, actions, levelled + float(smoother.offsets.sum()))
 
 
 @overload
@@ -79,7 +82,9 @@ def expect(
 ) -> Statistics | list[Statistics]:
     """The E-step: the expected counts of all tracks together, or a list with those of each."""
     smoother = Smoother(_observe(parameters, log_evidence, symbols, lengths))
-    return smoother.per_track(parameters) if per_track else smoother.total(parameters, counted=True)
+    if per_track:
+        return list(map(_raised, smoother.per_track(parameters), smoother.offsets))
+    return _raised(smoother.total(parameters, counted=True), smoother.offsets.sum())
 
 
 def viterbi(
@@ -124,7 +129,7 @@ class OnlineFilter:
     """`filter` for one track, a frame at a time."""
 
     def __init__(self, parameters: Parameters) -> None:
-        self.parameters = parameters
+        self.parameters = require_parameters(parameters)
         self._passes = LogPasses(unroll(parameters, np.inf))
         self.reset()
 
@@ -136,16 +141,14 @@ class OnlineFilter:
 
     def step(self, log_evidence: ArrayLike, symbol: int = 0) -> Floats:
         """Take in a frame's evidence (actions,), and give the probability of each state, (states,)."""
-        symbols = [count("symbol", symbol, least=0 if self.frames else -1)]
-        frame = _observe(self.parameters, np.atleast_2d(log_evidence), symbols, None)
-        marked = np.array(symbols, dtype=np.int32) if self.frames else frame.symbols
-        block = self._passes.advance(frame.log_evidence, marked, self._alpha)
+        frame = observe(np.atleast_2d(log_evidence), [symbol], None)
+        if self.frames:
+            frame = replace(frame, symbols=np.array([count("symbol", symbol, least=0)], dtype=np.int32))
+        frame.check_against(self.parameters)
+        block = self._passes.advance(frame.log_evidence, frame.symbols, self._alpha)
         block.require_possible(self.frames)
-        self.frames, self._alpha, self._gained = (
-            self.frames + 1,
-            block.alpha[1],
-            self._gained + block.gains[0],
-        )
+        self.frames, self._alpha = self.frames + 1, block.alpha[1]
+        self._gained += block.gains[0] + block.tops[0]
         return self._passes.beliefs(block.alpha[1:])[0]
 
     @property
@@ -160,6 +163,10 @@ def _observe(
     seen = observe(log_evidence, symbols, lengths)
     seen.check_against(parameters)
     return seen
+
+
+def _raised(statistics: Statistics, offset: float) -> Statistics:
+    return replace(statistics, log_likelihood=statistics.log_likelihood + float(offset))
 
 
 def _trace(parameters: Parameters, seen: Observations, draws: Floats | None) -> Ints:

@@ -1,7 +1,7 @@
 """The recursions in logarithms, which no range of evidence can underflow. `chain` explains cells and spans.
 
-Each kernel covers a block of frames. `alpha` is (frames + 1, cells): row t + 1 holds the log forward weights of
-frame t less their maximum, and row 0 those of the frame before the block. A symbol of -1 starts a track.
+Each kernel covers a block of frames. `alpha` is (frames + 1, cells): row t + 1 holds the log forward weights
+of frame t less their maximum, and row 0 those of the frame before the block. A symbol of -1 starts a track.
 """
 
 import math
@@ -58,8 +58,8 @@ def forward(
 ) -> None:
     """Fill alpha[1:], and gains[t] with the maximum taken off; that is -inf where no path reaches frame t.
 
-    Fills masses (frames, spans), the log weight of each span before frame t, and entries (frames, states), that
-    of entering each state at t. With `best`, a weight is that of the best path alone and not the sum of all.
+    Fills masses (frames, spans), the log weight of each span before frame t, and entries (frames, states),
+    that of entering each state at t. With `best`, a weight is that of the best path, not the sum of all.
     """
     spans, states = masses.shape[1], entries.shape[1]
     for t in range(len(symbols)):
@@ -185,7 +185,7 @@ def smooth(
     states: Floats,
     counts: Floats,
 ) -> None:
-    """Hand `belief`, the posterior over cells, back from the block's last frame to the frame before its first.
+    """Hand `belief`, the posterior over cells, back from the block's last frame to the one before its first.
 
     Adds to the posteriors `states` (frames, states) and to `counts` (symbols, spans, states).
     """
@@ -235,7 +235,7 @@ def smooth(
 def attribute(
     evidence: Floats, log_mixing: Floats, emissions: Floats, states: Floats, actions: Floats, counts: Floats
 ) -> None:
-    """Share each state's posterior between its actions, adding to `actions` and `counts` (states, actions)."""
+    """Share each state's posterior between its actions; adds to `actions` and `counts` (states, actions)."""
     for t in range(len(evidence)):
         for state in range(len(counts)):
             if states[t, state] > 0.0:

@@ -1,4 +1,7 @@
-"""Passes over a piece in logarithms: exact for any evidence, in bounded memory."""
+"""Passes over a piece in logarithms: exact for any evidence, in bounded memory.
+
+Log-likelihoods are those of the levelled evidence.
+"""
 
 import math
 from collections.abc import Iterator
@@ -22,9 +25,9 @@ _LOWEST = -690.0
 class ImpossibleTrack(InputError):
     def __init__(self, frame: int) -> None:
         super().__init__(
-            f"log_evidence, frame {frame}: no path of states can reach this frame, because the evidence rules "
-            "out every action that the transitions and mixing leave open. Check the labels near it, or allow "
-            "more transitions."
+            f"log_evidence, frame {frame}: no path of states can reach this frame, because the evidence "
+            "rules out every action that the transitions and mixing leave open. Check the labels near it, "
+            "or allow more transitions."
         )
 
 
@@ -36,6 +39,7 @@ class Block(NamedTuple):
     masses: Floats
     entries: Floats
     evidence: Floats  # levelled
+    tops: Floats
     emissions: Floats
 
     def require_possible(self, offset: int) -> None:
@@ -62,10 +66,21 @@ class LogPasses:
         masses, entries = np.empty((frames, len(chain.span_state))), np.empty(emissions.shape)
         alpha[0] = before
         log_kernels.forward(
-            *(emissions, symbols, self._log_initial, self._log_stay, chain.leave, self._log_leave),
-            *(chain.first_span, chain.span_cell, best, masses, entries, alpha, gains),
+            emissions,
+            symbols,
+            self._log_initial,
+            self._log_stay,
+            chain.leave,
+            self._log_leave,
+            chain.first_span,
+            chain.span_cell,
+            best,
+            masses,
+            entries,
+            alpha,
+            gains,
         )
-        return Block(alpha, gains + tops, masses, entries, evidence, emissions)
+        return Block(alpha, gains, masses, entries, evidence, tops, emissions)
 
     def beliefs(self, alpha: Floats) -> Floats:
         """The probability of each state, for each row of `alpha`."""
@@ -88,8 +103,16 @@ class LogPasses:
         after, room = np.array([-1, 0]), np.empty(len(cell_span))
         for rows, block in self._backwards(piece, best=draws is None):
             log_kernels.trace(
-                *(block.alpha, piece.symbols[rows], self._log_stay, self._log_leave, cell_state, cell_span),
-                *(np.empty(0) if draws is None else draws[rows], after, room, path[rows]),
+                block.alpha,
+                piece.symbols[rows],
+                self._log_stay,
+                self._log_leave,
+                cell_state,
+                cell_span,
+                np.empty(0) if draws is None else draws[rows],
+                after,
+                room,
+                path[rows],
             )
 
     def smooth(self, piece: Piece, states: Floats, actions: Floats) -> Statistics:
@@ -103,16 +126,18 @@ class LogPasses:
                 belief = np.exp(block.alpha[-1]) / np.exp(block.alpha[-1]).sum()
             total += _closed_gains(piece, rows, block).sum()
             log_kernels.smooth(
-                *(block.alpha, piece.symbols[rows], self._log_stay, self._log_leave, chain.first_span),
-                *(
-                    chain.span_cell,
-                    block.masses,
-                    block.entries,
-                    np.empty(len(mixing)),
-                    belief,
-                    states[rows],
-                    counts,
-                ),
+                block.alpha,
+                piece.symbols[rows],
+                self._log_stay,
+                self._log_leave,
+                chain.first_span,
+                chain.span_cell,
+                block.masses,
+                block.entries,
+                np.empty(len(mixing)),
+                belief,
+                states[rows],
+                counts,
             )
             log_kernels.attribute(
                 block.evidence, self._log_mixing, block.emissions, states[rows], actions[rows], mixing

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ethomata.arrays import Bools, Floats, Ints
 from ethomata.errors import InputError
 from ethomata.iohmm.checking import amount, numbers, spread, whole_numbers
-from ethomata.iohmm.parameters import SLACK, Parameters, Statistics
+from ethomata.iohmm.parameters import SLACK, Parameters, Statistics, require_parameters
 
 PSEUDO_COUNT = 0.1
 # Counts below this are the E-step's rounding, and say nothing.
@@ -93,11 +93,10 @@ class Update:
     fix_initial: bool
 
     def __call__(self, statistics: Statistics, previous: Parameters) -> Parameters:
-        return Parameters(
+        return previous.updated(
             previous.initial if self.fix_initial else _normalised(statistics.initial, previous.initial),
             self.constraints.transitions(statistics.transitions, self.pseudo_count),
             previous.mixing if self.fix_mixing else _normalised(statistics.mixing, previous.mixing),
-            previous.ages,
         )
 
 
@@ -113,12 +112,18 @@ def maximise(
     pseudo_count: float = PSEUDO_COUNT,
 ) -> Parameters:
     """The M-step, with the options of `fit`. A state that never occurs keeps its previous mixing."""
+    require_parameters(previous)
     shapes = (previous.transitions.shape, previous.mixing.shape)
     if (
         not isinstance(statistics, Statistics)
         or (statistics.transitions.shape, statistics.mixing.shape) != shapes
     ):
         raise InputError("statistics: do not match the parameters. Pass what `expect` gave for them, summed.")
+    if not all(
+        np.isfinite(part).all() and (part >= 0).all()
+        for part in (statistics.initial, statistics.transitions, statistics.mixing)
+    ):
+        raise InputError("statistics: hold a negative or undefined count. Pass what `expect` gave.")
     constraints = constrain(len(previous.transitions), previous.states, tying, allowed, pinned)
     return Update(constraints, amount("pseudo_count", pseudo_count), fix_mixing, fix_initial)(
         statistics, previous

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ethomata.arrays import Floats, Ints
 from ethomata.errors import InputError
 from ethomata.iohmm.checking import numbers, whole_numbers
-from ethomata.iohmm.parameters import Parameters
+from ethomata.iohmm.parameters import Parameters, require_parameters
 from ethomata.progress import say
 
 _PIECE_FRAMES, _MOST_PIECES = 4096, 32
@@ -67,19 +67,15 @@ class Observations:
         return [self.piece(first, last) for first, last in pairwise(self.cuts)]
 
     def check_against(self, parameters: Parameters) -> None:
-        if not isinstance(parameters, Parameters):
-            raise InputError(
-                f"parameters: is a {type(parameters).__name__}. Pass Parameters, such as a fit's .parameters."
-            )
-        if self.actions != parameters.actions:
+        if self.actions != require_parameters(parameters).actions:
             raise InputError(
                 f"log_evidence: has {self.actions} columns, but the parameters mix {parameters.actions} "
                 "actions. Pass one column for each action."
             )
-        if self.symbol_count > parameters.symbols:
+        if (highest := self.symbols.max()) >= parameters.symbols:
             raise InputError(
-                f"symbols: {self.symbol_count - 1} occurs, but the transitions cover only 0 to "
-                f"{parameters.symbols - 1}. Fit with symbol_count={self.symbol_count} or more."
+                f"symbols: {highest} occurs, but the transitions cover only 0 to "
+                f"{parameters.symbols - 1}. Fit with symbol_count={highest + 1} or more."
             )
 
 
@@ -149,7 +145,7 @@ def _symbols(symbols: ArrayLike | None, bounds: Ints) -> tuple[Ints, int]:
     marked[bounds[:-1]] = -1
     if highest >= _MOST_SYMBOLS or np.count_nonzero(given < 0) > np.count_nonzero(given[bounds[:-1]] < 0):
         raise InputError(
-            f"symbols: run from {given.min()} to {given.max()}. Number them from 0 up, below {_MOST_SYMBOLS}, "
-            "as np.unique(symbols, return_inverse=True) does."
+            f"symbols: run from {given.min()} to {given.max()}. Number them from 0 up, "
+            f"below {_MOST_SYMBOLS}, as np.unique(symbols, return_inverse=True) does."
         )
     return marked, highest + 1

@@ -18,8 +18,8 @@ SLACK = 1e-5
 class Parameters:
     """initial (states,), transitions (symbols * classes, states, states) and mixing (states, actions).
 
-    There are len(ages) + 1 classes. A state's age at frame t is the number of frames that it has run before t,
-    its class is the number of `ages` that are at most that, and block `symbol * classes + class` of
+    There are len(ages) + 1 classes. A state's age at frame t is the number of frames that it has run before
+    t, its class is the number of `ages` that are at most that, and block `symbol * classes + class` of
     `transitions` governs the switch into t.
     """
 
@@ -35,13 +35,20 @@ class Parameters:
         if self.transitions.shape[1:] != (self.states, self.states) or len(self.mixing) != self.states:
             raise InputError(
                 f"parameters: initial {self.initial.shape}, transitions {self.transitions.shape} and mixing "
-                f"{self.mixing.shape} disagree. Pass (states,), (symbols, states, states) and (states, actions)."
+                f"{self.mixing.shape} disagree. Pass (states,), (symbols, states, states) and "
+                "(states, actions)."
             )
         if len(self.transitions) % self.classes:
             raise InputError(
                 f"transitions: has {len(self.transitions)} blocks, but the ages {self.ages} make "
                 f"{self.classes} classes. Pass one block for each symbol and class."
             )
+
+    def updated(self, initial: Floats, transitions: Floats, mixing: Floats) -> "Parameters":
+        """With other probabilities of the same shapes, unchecked: the checks would slow each step of EM."""
+        new = object.__new__(Parameters)
+        vars(new).update(initial=initial, transitions=transitions, mixing=mixing, ages=self.ages)
+        return new
 
     @property
     def states(self) -> int:
@@ -58,6 +65,14 @@ class Parameters:
     @property
     def symbols(self) -> int:
         return len(self.transitions) // self.classes
+
+
+def require_parameters(given: object) -> Parameters:
+    if not isinstance(given, Parameters):
+        raise InputError(
+            f"parameters: is a {type(given).__name__}. Pass Parameters, such as a fit's .parameters."
+        )
+    return given
 
 
 def _distributions(name: str, values: ArrayLike, axes: int) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 from ethomata.arrays import Floats, Ints
 from ethomata.iohmm.em import EM, Fit
 from ethomata.iohmm.parameters import Parameters
+from ethomata.progress import steps
 
 _STICKINESS = 0.95
 # The weight that a state leaves to other actions: a start that EM can move away from, and a map held fixed.
@@ -53,7 +54,7 @@ def discrete_search(em: EM, first: Fit, proposals: int, rng: np.random.Generator
     runs = first.mixing.argmax(axis=1)
     if actions > 1 and proposals:
         best = score(runs)
-        for _ in range(proposals):
+        for _ in steps(range(proposals), "Searching for the states' actions"):
             changed, state = runs.copy(), rng.integers(states)
             changed[state] = (runs[state] + rng.integers(1, actions)) % actions
             if (likelihood := score(changed)) > best:

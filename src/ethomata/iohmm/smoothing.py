@@ -1,4 +1,4 @@
-"""The forward-backward pass: with vectors, and again in logarithms for any piece where those may have underflowed."""
+"""The forward-backward pass: with vectors, and again in logarithms wherever those may have underflowed."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -20,11 +20,15 @@ _MOST_COUNTS = 2**23
 
 
 class Smoother:
-    """Holds the evidence in the form that the kernels want, so that EM prepares it once."""
+    """Holds the evidence in the form that the kernels want, so that EM prepares it once.
+
+    Log-likelihoods leave out the tracks' `offsets`, the sum of each frame's greatest evidence. No parameter
+    changes those, and a huge one would drown the differences by which EM stops and the search chooses.
+    """
 
     def __init__(self, observations: Observations) -> None:
         self.observations = observations
-        self._weights = weigh(observations)
+        self._weights, self.offsets = weigh(observations)
 
     def log_likelihoods(self, parameters: Parameters) -> Floats:
         seen = self.observations
@@ -58,7 +62,7 @@ class Smoother:
     def total(self, parameters: Parameters, counted: Bools | bool) -> Statistics:
         """The expected counts, told apart at least at the `counted` ages."""
         cuts = self.observations.cuts
-        most = max(_MOST_COUNTS // (len(parameters.transitions) * width_for(parameters.states) ** 2), 2)
+        most = max(_MOST_COUNTS // (len(parameters.transitions) * width_for(parameters) ** 2), 2)
         if len(cuts) > most + 1:
             cuts = cuts[np.arange(most + 1) * (len(cuts) - 1) // most]
         fast, doubtful = self._sweep(parameters, counted, cuts, counting=True)
@@ -79,10 +83,10 @@ class Smoother:
     def _sweep(
         self, parameters: Parameters, counted: Bools | bool, cuts: Ints, **outputs: bool
     ) -> tuple[VectorPass | None, Bools]:
-        """The vector pass, if the model is small enough for one, and the pieces for which it proved nothing."""
+        """The vector pass, unless the model is too large for one, and the pieces that it leaves in doubt."""
         seen = self.observations
         depth = int(depths_of(parameters, seen.longest, counted).max()) if parameters.ages else 1
-        if not can_sweep(parameters.states, depth, seen.longest):
+        if not can_sweep(parameters, depth, seen.longest):
             return None, np.ones(len(cuts) - 1, dtype=bool)
         fast = VectorPass(seen, self._weights, parameters, depth, cuts, **outputs)
         return fast, np.logical_or.reduceat(~fast.proven, cuts[:-1])

@@ -1,12 +1,13 @@
 """The forward-backward pass in scaled probabilities, with the states as the lanes of one vector.
 
-LLVM maps a vector of any width to the instructions that the CPU has. A kernel is compiled once for each width,
-which it learns from `like`, a tuple of that many floats. Arrays that hold vectors are padded to that width.
+LLVM maps vectors to whatever instructions the CPU has. A kernel is compiled once for each width, which it
+learns from `like`, a tuple of that many floats. Arrays that hold vectors are padded to that width. The vector
+operations are defined here too, because a cached kernel is renewed only when its own file changes.
 
 Scaled probabilities can underflow, so the kernels prove that they did not. FLOOR is added to every forward
-weight, which makes the forward likelihood an upper bound, and the backward pass divides the lower bound by it.
-The result is the sum of a track's row in `firsts`: where it is not 1, the caller falls back on logarithms.
-FLOOR also keeps the arithmetic out of the subnormal range, where some CPUs are a hundred times slower.
+weight, which makes the forward likelihood an upper bound; the backward pass gives a lower one. Their ratio is
+the sum of a track's row in `firsts`, and where that is not 1 the caller falls back on logarithms. FLOOR also
+keeps the arithmetic out of the subnormal range, where some CPUs are very slow.
 """
 
 import math
@@ -24,10 +25,10 @@ from ethomata.arrays import Floats, Ints
 from ethomata.compiling import kernel
 
 FLOOR = 2.0**-230
-# Tables have a whole number of groups of rows.
+# Rows are taken this many at a time, so the actions are padded to a multiple of it.
 GROUP = 4
 _at = np.uint64  # an index that numba need not check for being negative
-_LIFT = 2.0**48
+_LIFT = 2.0**48  # forward weights are multiplied by this once their sum is under its inverse
 
 _DOUBLE, _INDEX, _LANE = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
 _FUSABLE = ("contract",)
@@ -38,7 +39,7 @@ class _Vector(types.Type):
 
     def __init__(self, count: int) -> None:
         self.count, self.lanes = count, min(count, 8)
-        super().__init__(f"ethomata.Vector({count})")
+        super().__init__(f"ethomata.Vector({count})")  # type: ignore[no-untyped-call]
 
 
 @register_model(_Vector)
@@ -108,10 +109,12 @@ class _Code:
     def accumulate(self, place: list[Any], vector: list[Any], factor: Any) -> None:
         self.store(self.add(self.load(place), self.multiply(vector, factor)), place)
 
-    def row(self, array: Any, row: Any) -> Any:
-        return self.builder.gep(
-            array.data, [self.builder.mul(row, self.builder.extract_value(array.shape, 1))]
-        )
+    def actions(self, array: Any) -> Any:
+        """The length of the second axis. The narrowest kernel has one group of actions and needs no loop."""
+        return _INDEX(GROUP) if self.width == GROUP else self.builder.extract_value(array.shape, 1)
+
+    def row(self, weights: Any, frame: Any) -> Any:
+        return self.builder.gep(weights.data, [self.builder.mul(frame, self.actions(weights))])
 
     def each_row(self, factors: Any, tables: Any, block: Any, use: Callable[[int, Any, Any], None]) -> None:
         """use(row % GROUP, factors[row], the place of tables[block, row]), for each row.
@@ -120,7 +123,7 @@ class _Code:
         of a wider one are cheaper to read back from memory.
         """
         builder = self.builder
-        rows = builder.extract_value(tables.shape, 1)
+        rows = _INDEX(self.width + 1) if isinstance(factors, list) else self.actions(tables)
         top = builder.mul(block, rows)
         if isinstance(factors, list) and self.parts == 1:
             for lane in range(self.width):
@@ -259,9 +262,9 @@ def sweep(
     """Forward and backward over the tracks between `bounds`, without ages.
 
     weights (frames, actions) @ emit (1, actions, width) are the emissions.
-    tables (2 * blocks + 1, width + 1, width): the transitions, their transposes, and the initial probabilities.
-    counts (slots * blocks, width + 1, width), mixing (slots, actions, width): a track adds to its slot what becomes
-        its expected counts when multiplied by the parameters. If they are empty, nothing is counted.
+    tables (2 * blocks + 1, width + 1, width): the transitions, their transposes, then the initial vector.
+    counts (slots * blocks, width + 1, width), mixing (slots, actions, width): a track adds to its slot what,
+        times the parameters, are its expected counts. If these are empty, nothing is counted.
     firsts (tracks, width), logs (tracks,): the posterior at each first frame, and the log-likelihoods.
     shares: (frames, width) or empty; the posteriors divided by the emissions.
     priors, scales: room for a vector and a number for each frame of two tracks.
@@ -333,7 +336,7 @@ def sweep_ages(
     priors (chunk + 1, ages + 1, width) holds a chunk of frames, and is filled again on the way back from
     checkpoints (chunks, ages + 1, width). ahead is (ages + 1, width), and scales (frames,).
     """
-    blocks, rows, classes, depth = len(tables) // 2, tables.shape[1], len(edges) - 1, len(ahead) - 1
+    blocks, rows, classes, depth = len(tables) // 2, len(like) + 1, len(edges) - 1, len(ahead) - 1
     size, stride = len(priors) - 1, depth + 1
     initial, zero = _load(like, tables, 2 * blocks * rows), _full(like, 0.0)
     for track in range(len(slots)):

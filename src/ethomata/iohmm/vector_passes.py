@@ -1,8 +1,8 @@
-"""Lays parameters and evidence out for the vector kernels, shares the tracks between threads, reads the results."""
+"""Lays the model out for the vector kernels, shares the tracks between threads, and reads the results."""
 
+import ctypes
 import math
 from bisect import bisect_right
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -19,17 +19,12 @@ _HEADROOM = 2.0**120
 # The share of a track's likelihood that may be in doubt.
 _DOUBT = 1e-9
 _MOST_WIDTH = 256
-# Sizes in numbers: what fits a core's cache, the most room for ages, and the least work worth a second thread.
+# Sizes in numbers: what fits a core's cache, the most room for ages, and the least work worth a thread.
 _CACHED, _MOST_ROOM, _WORTH_SHARING = 2**15, 2**25, 2**17
 
 
-@dataclass(frozen=True, eq=False)
-class Weights:
-    values: Floats  # (frames, padded actions) exp(log evidence less its row's maximum) * _HEADROOM
-    offsets: Floats  # (tracks,) the sum of those maxima
-
-
-def weigh(seen: Observations) -> Weights:
+def weigh(seen: Observations) -> tuple[Floats, Floats]:
+    """The weights exp(levelled evidence) * _HEADROOM, and what levelling took off each track."""
     values = np.empty((seen.frames, _padded(seen.actions, GROUP)), dtype=seen.log_evidence.dtype)
     tops = np.empty(seen.frames)
 
@@ -42,16 +37,18 @@ def weigh(seen: Observations) -> Weights:
         values[run, seen.actions :] = 0
 
     in_threads(fill, blocks(seen.frames, max(_WORTH_SHARING // seen.actions, 1)))
-    return Weights(values, np.add.reduceat(tops, seen.bounds[:-1]))
+    return values, np.add.reduceat(tops, seen.bounds[:-1])
 
 
-def width_for(states: int) -> int:
+def width_for(parameters: Parameters) -> int:
     """Few widths, because each is compiled."""
-    return 4 if states <= 4 else _padded(states, 8 if states <= 32 else 32)
+    if parameters.states <= GROUP and parameters.actions <= GROUP:
+        return GROUP
+    return _padded(parameters.states, 8 if parameters.states <= 32 else 32)
 
 
-def can_sweep(states: int, depth: int, longest: int) -> bool:
-    width = width_for(states)
+def can_sweep(parameters: Parameters, depth: int, longest: int) -> bool:
+    width = width_for(parameters)
     return width <= _MOST_WIDTH and width * depth * math.isqrt(longest) <= _MOST_ROOM
 
 
@@ -65,7 +62,7 @@ class VectorPass:
     def __init__(
         self,
         seen: Observations,
-        weights: Weights,
+        weights: Floats,
         parameters: Parameters,
         depth: int,
         cuts: Ints,
@@ -73,25 +70,19 @@ class VectorPass:
         counting: bool = False,
         keeping: bool = False,
     ) -> None:
-        self._seen, self._weights, self._parameters, self._depth, self._cuts = (
-            seen,
-            weights,
-            parameters,
-            depth,
-            cuts,
-        )
-        self._width = width = width_for(parameters.states)
+        self._seen, self._weights, self._parameters = seen, weights, parameters
+        self._depth, self._cuts = depth, cuts
+        self._width = width = width_for(parameters)
         oldest = bisect_right(parameters.ages, depth)
         self._classes = slice(0 if depth > 1 else oldest, oldest + 1)
         self._tables, self._emit = self._lay_out()
         slots = len(cuts) - 1 if counting else 0
         self._counts = _zeros(slots * (len(self._tables) // 2), width + 1, width)
         self._mixing = _zeros(slots, *self._emit.shape[1:])
-        self._firsts, self._logs = np.empty((seen.tracks, width)), np.empty(seen.tracks)
+        self._firsts, self.log_likelihoods = np.empty((seen.tracks, width)), np.empty(seen.tracks)
         self._shares = np.empty((seen.frames if keeping else 0, width))
         self._slots = np.arange(len(cuts) - 1).repeat(cuts[1:] - cuts[:-1])
         in_threads(self._run, self._runs())
-        self.log_likelihoods: Floats = self._logs + weights.offsets
         self.proven: Bools = np.abs(self._firsts.sum(axis=1) - 1) < _DOUBT
 
     def statistics(self, pieces: Bools | slice) -> Statistics:
@@ -121,7 +112,7 @@ class VectorPass:
         """Fill (frames, states) and (frames, actions)."""
 
         def fill(rows: slice) -> None:
-            share_out(self._shares[rows], self._weights.values[rows], self._emit, states[rows], actions[rows])
+            share_out(self._shares[rows], self._weights[rows], self._emit, states[rows], actions[rows])
 
         in_threads(fill, blocks(len(states), _WORTH_SHARING // self._width))
 
@@ -136,26 +127,35 @@ class VectorPass:
         tables[: len(used), :states, :states] = used
         tables[len(used) : -1, :states, :states] = used.transpose(0, 2, 1)
         tables[-1, 0, :states] = _floored(parameters.initial)
-        emit = _zeros(1, self._weights.values.shape[1], self._width)
+        emit = _zeros(1, self._weights.shape[1], self._width)
         emit[0, : parameters.actions, :states] = _floored(parameters.mixing.T) / _HEADROOM
         return tables, emit
 
     def _runs(self) -> list[tuple[int, int]]:
         """Whole pieces for each thread, as track numbers, with about equal frames."""
-        seen = self._seen
-        threads = thread_count() if seen.frames * self._width * self._depth >= _WORTH_SHARING else 1
+        seen, threads = self._seen, thread_count()
+        if seen.frames * self._width * self._depth < _WORTH_SHARING:
+            return [(0, seen.tracks)]
         starts = seen.bounds[self._cuts]
-        ends = (starts[:-1] + starts[1:]).searchsorted(
-            [2 * seen.frames * k / threads for k in range(threads + 1)]
-        )
+        doubled_middles = starts[:-1] + starts[1:]
+        ends = doubled_middles.searchsorted([2 * seen.frames * k // threads for k in range(threads + 1)])
         return list(pairwise(sorted(set(self._cuts[ends].tolist()))))
 
     def _run(self, run: tuple[int, int]) -> None:
         seen, width, depth, (first, last) = self._seen, self._width, self._depth, run
         arguments = (
-            *((0.0,) * width, self._weights.values, seen.symbols, seen.bounds[first : last + 1]),
-            *(self._slots[first:last], self._tables, self._emit, self._counts, self._mixing),
-            *(self._firsts[first:last], self._logs[first:last], self._shares),
+            (0.0,) * width,
+            self._weights,
+            seen.symbols,
+            seen.bounds[first : last + 1],
+            self._slots[first:last],
+            self._tables,
+            self._emit,
+            self._counts,
+            self._mixing,
+            self._firsts[first:last],
+            self.log_likelihoods[first:last],
+            self._shares,
         )
         if depth == 1:
             sweep(*arguments, _empty(2 * seen.longest, width), np.empty(2 * seen.longest))
@@ -181,7 +181,7 @@ def _empty(*shape: int) -> Floats:
     """An array that starts on a cache line, since a vector that straddles two costs double."""
     size = math.prod(shape)
     room = np.empty(size + 8)
-    skip = -room.ctypes.data % 64 // 8
+    skip = -ctypes.addressof(ctypes.c_char.from_buffer(room.data)) % 64 // 8
     return room[skip : skip + size].reshape(shape)
 
 

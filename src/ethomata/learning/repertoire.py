@@ -30,8 +30,6 @@ def learn_repertoire(
     assigned: Ints,
     rng: np.random.Generator,
 ) -> tuple[Action, ...]:
-    own_step = np.array(features.lags, np.int64) > 0
-
     def controller(job: tuple[int, np.random.Generator]) -> NeighbourController:
         rows = example_rows(episodes, assigned, *job)
         # An action that was never seen to make a step stands still.
@@ -40,7 +38,8 @@ def learn_repertoire(
             if rows.size
             else (encoded[:1], np.zeros((1, episodes.motors.shape[1])))
         )
-        return neighbour_controller(inputs, motors, learn_weights(inputs, motors, rows, own_step, job[1]))
+        weights = learn_weights(features, inputs, motors, rows, episodes.layout.spatial, job[1])
+        return neighbour_controller(inputs, motors, weights)
 
     controllers = in_threads(controller, enumerate(rng.spawn(len(names))))
     rates = handling_rates(episodes, assigned, len(names)).tolist()

@@ -31,6 +31,7 @@ class Stage:
         self.carrying = np.concatenate([start.carrying for start in starts])
         self.delivered = np.zeros(len(starts), np.int64)
         self._last_motors = np.full((len(self.runs), 3), np.nan)
+        self._blocked = np.zeros(len(self.runs), np.int64)
         self._columns = [start.columns for start in starts]
         self._kinds = list(study.objects.values())
         self._loads = np.full((len(self.runs), 2), _EMPTY_HANDED)
@@ -56,7 +57,7 @@ class Stage:
                 self._let_go(agent)
             if (trying := pick_up > loaded).any():
                 self._pick_up(trying)
-        self.perception.walls.move(self.agents.poses, motors, self._margin)
+        self.perception.walls.move(self.agents.poses, motors, self._blocked, self._margin)
         self._last_motors = motors
         self.frame += 1
 

@@ -6,9 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from ethomata.arrays import Bools, Floats
+from ethomata.arrays import Bools, Floats, Ints
 from ethomata.compiling import kernel
 from ethomata.study.shapes import Arena, Outline
+
+PATIENCE = 30
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,13 @@ class Walls:
             free &= ~_inside(obstacle, points)
         return free
 
-    def move(self, poses: Floats, motors: Floats, margin: float) -> None:
-        """Turn, then step, sliding along walls at `margin`. Both arrays end as what really happened."""
-        _move(poses, motors, self.segments, self.circles, margin)
+    def move(self, poses: Floats, motors: Floats, blocked: Ints, margin: float) -> None:
+        """Turn, then step, sliding along walls at `margin`. The arrays end as what really happened.
+
+        `blocked` counts the frames for which a wall has held each agent back. After PATIENCE of them it works
+        its way along the wall until it is clear, since no recording without obstacles could teach it that.
+        """
+        _move(poses, motors, blocked, self.segments, self.circles, margin)
 
 
 def _sides(outline: Outline) -> Floats:
@@ -119,7 +125,9 @@ def _first_hit(
 
 
 @kernel
-def _move(poses: Floats, motors: Floats, segments: Floats, circles: Floats, margin: float) -> None:
+def _move(
+    poses: Floats, motors: Floats, blocked: Ints, segments: Floats, circles: Floats, margin: float
+) -> None:
     for row in range(len(poses)):
         heading = poses[row, 2] + motors[row, 2]
         heading -= math.tau * math.ceil(heading / math.tau - 0.5)
@@ -128,9 +136,14 @@ def _move(poses: Floats, motors: Floats, segments: Floats, circles: Floats, marg
         dy = motors[row, 0] * sine + motors[row, 1] * cosine
         x, y = poses[row, 0], poses[row, 1]
         length = math.sqrt(dx * dx + dy * dy)
-        if length + margin < _nearest_point(x, y, segments, circles)[2]:
-            x, y = x + dx, y + dy
-        elif length > 0:
+        wall_x, wall_y, clearance = _nearest_point(x, y, segments, circles)
+        if length + margin < clearance or length == 0:
+            x, y, blocked[row] = x + dx, y + dy, 0
+        else:
+            pressing = dx * (wall_x - x) + dy * (wall_y - y) > 0
+            detour = pressing and blocked[row] >= PATIENCE
+            if detour:
+                dx, dy = (y - wall_y) * length / clearance, (wall_x - x) * length / clearance
             # No leg crosses a wall, so an agent that starts inside stays inside, however long its step.
             for _ in range(4):
                 share, normal_x, normal_y = _first_hit(x, y, dx, dy, segments, circles)
@@ -150,5 +163,7 @@ def _move(poses: Floats, motors: Floats, segments: Floats, circles: Floats, marg
                     if _first_hit(x, y, out_x, out_y, segments, circles)[0] > 1:
                         x, y = x + out_x, y + out_y
             dx, dy = x - poses[row, 0], y - poses[row, 1]
+            held = math.sqrt(dx * dx + dy * dy) < 0.5 * length
+            blocked[row] = blocked[row] + 1 if detour or held else 0
             motors[row, 0], motors[row, 1] = dx * cosine + dy * sine, dy * cosine - dx * sine
         poses[row, 0], poses[row, 1], poses[row, 2] = x, y, heading

@@ -12,6 +12,9 @@ from ethomata.iohmm.maximisation import Update
 from ethomata.iohmm.parameters import Parameters
 from ethomata.iohmm.smoothing import Smoother
 
+# Iterations in which a run may still be gathering pace.
+_PATIENCE = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Fit:
@@ -62,8 +65,8 @@ class EM:
     max_iterations: int
     least_change: float  # in the log-likelihood of all tracks together
 
-    def run(self, start: Parameters) -> Fit:
-        """A fit that is not yet `finished`."""
+    def run(self, start: Parameters, goal: float = -np.inf) -> Fit:
+        """A fit that is not yet `finished`. Gives up once its pace cannot take the likelihood to `goal`."""
         counted = ages_that_matter(self.update.constraints.group, start.classes)
         parameters, statistics = start, self.smoother.total(start, counted)
         iterations, converged = 0, False
@@ -72,7 +75,11 @@ class EM:
             parameters = self.update(statistics, parameters)
             statistics = self.smoother.total(parameters, counted)
             iterations += 1
-            converged = abs(statistics.log_likelihood - earlier) < self.least_change
+            gain = statistics.log_likelihood - earlier
+            converged = abs(gain) < self.least_change
+            reach = statistics.log_likelihood + max(gain, 0) * (self.max_iterations - iterations)
+            if iterations >= _PATIENCE and reach < goal:
+                break
         return Fit(parameters, statistics.transitions, statistics.log_likelihood, iterations, converged)
 
     def finished(self, fit: Fit) -> Fit:

@@ -98,7 +98,7 @@ def _search(em: EM, search: bool | str, proposals: int, rng: np.random.Generator
     first = em.run(sticky_start(em, rng))
     if fixed or not proposals:
         return first
-    found = discrete_search(em, first, proposals, rng)
+    found = discrete_search(em, first, proposals, rng, hasty=True)
     return found if found.log_likelihood > first.log_likelihood + max(_CLEAR_GAIN, em.least_change) else first
 
 

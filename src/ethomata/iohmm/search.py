@@ -43,13 +43,16 @@ def sticky_start(em: EM, rng: np.random.Generator) -> Parameters:
     return em.starting(weights, _mixing(runs, seen.actions, 0.0 if em.update.fix_mixing else _LOOSE))
 
 
-def discrete_search(em: EM, first: Fit, proposals: int, rng: np.random.Generator) -> Fit:
-    """Round `first` to a map from states to actions, improve the map a state at a time, and free it again."""
+def discrete_search(em: EM, first: Fit, proposals: int, rng: np.random.Generator, hasty: bool = False) -> Fit:
+    """Round `first` to a map from states to actions, improve the map a state at a time, and free it again.
+
+    `hasty` drops a proposal as soon as it looks hopeless, which the published search does not.
+    """
     states, actions = first.mixing.shape
     held = replace(em, update=replace(em.update, fix_mixing=True))
 
-    def score(runs: Ints) -> float:
-        return held.run(random_start(em, rng, _mixing(runs, actions, _FIRM))).log_likelihood
+    def score(runs: Ints, goal: float = -np.inf) -> float:
+        return held.run(random_start(em, rng, _mixing(runs, actions, _FIRM)), goal).log_likelihood
 
     runs = first.mixing.argmax(axis=1)
     if actions > 1 and proposals:
@@ -57,7 +60,7 @@ def discrete_search(em: EM, first: Fit, proposals: int, rng: np.random.Generator
         for _ in steps(range(proposals), "Searching for the states' actions"):
             changed, state = runs.copy(), rng.integers(states)
             changed[state] = (runs[state] + rng.integers(1, actions)) % actions
-            if (likelihood := score(changed)) > best:
+            if (likelihood := score(changed, best if hasty else -np.inf)) > best:
                 runs, best = changed, likelihood
     return em.run(random_start(em, rng, _mixing(runs, actions, _LOOSE)))
 

@@ -39,15 +39,14 @@ class _Vector(types.Type):
 
     def __init__(self, count: int) -> None:
         self.count, self.lanes = count, min(count, 8)
-        super().__init__(f"ethomata.Vector({count})")  # type: ignore[no-untyped-call]
+        super().__init__(f"ethomata.Vector({count})")
 
 
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _Vector) -> None:
-        super().__init__(
-            manager, kind, ir.ArrayType(ir.VectorType(_DOUBLE, kind.lanes), kind.count // kind.lanes)
-        )
+        parts = ir.ArrayType(ir.VectorType(_DOUBLE, kind.lanes), kind.count // kind.lanes)
+        super().__init__(manager, kind, parts)  # type: ignore[no-untyped-call]
 
 
 class _Code:

@@ -50,25 +50,25 @@ RULES = (
 _WALK = 0.03
 
 
-def _towards(bearing: Floats) -> Floats:
-    return np.minimum(np.maximum(0.5 * bearing, -0.3), 0.3)
+def _towards(bearing: Floats, sharpest: float = 0.3) -> Floats:
+    return np.minimum(np.maximum(0.5 * bearing, -sharpest), sharpest)
 
 
-def _nearest_thing(sense: Sensing) -> tuple[Floats, Floats]:
+def _nearest_thing(sense: Sensing, sharpest: float) -> tuple[Floats, Floats]:
     """Its distance, and the turn that leads away from it."""
     wall, neighbour = sense("wall_distance"), sense("neighbour_distance")
     bearing = np.where(wall < neighbour, sense("wall_bearing"), sense("neighbour_bearing"))
-    return np.minimum(wall, neighbour), _towards(bearing - np.copysign(np.pi, bearing))
+    return np.minimum(wall, neighbour), _towards(bearing - np.copysign(np.pi, bearing), sharpest)
 
 
 def _loiter(sense: Sensing) -> tuple[float, Floats, float]:
-    distance, away = _nearest_thing(sense)
+    distance, away = _nearest_thing(sense, 0.4)
     home = _towards(sense("base_bearing")) * (sense("base_distance") > 0.8)
     return 0.002, np.where(distance < 0.22, away, home), 0.25
 
 
 def _explore(sense: Sensing) -> tuple[Floats, Floats, float]:
-    distance, away = _nearest_thing(sense)
+    distance, away = _nearest_thing(sense, 0.5)
     bumped = distance < 0.12
     return np.where(bumped, 0.01, _WALK), away * bumped, 0.08
 

@@ -8,12 +8,12 @@ import numpy as np
 from ethomata import iohmm
 from ethomata.arrays import Floats, Ints
 from ethomata.machine.switching import Switching
-from ethomata.machine.symbols import symbols_of, transitions_of
-from ethomata.machine.tables import action_weights
+from ethomata.machine.symbols import rank_weights, symbols_of, transitions
+from ethomata.machine.tables import action_weights, rule_tables
 from ethomata.world.episodes import Episodes
 
-# The chance per frame of a switch that no rule allows, and the least chance that detection errs on a frame.
-SURPRISE, LEAST_ERROR = 1e-7, 1e-4
+# The least chance that detection errs on a frame.
+LEAST_ERROR = 1e-4
 
 
 class Decoded(NamedTuple):
@@ -42,7 +42,7 @@ def decode(switching: Switching, actions: Sequence[str], episodes: Episodes, evi
     single = runs.max(1) == 1
     beliefs = found.states @ (runs * single[:, None])
     for state in np.flatnonzero(~single):
-        weights = runs[state] * (_levelled(evidence)[0].T + 1e-30)
+        weights = runs[state] * (levelled(evidence)[0].T + 1e-30)
         beliefs += found.states[:, state, None] * weights / weights.sum(1, keepdims=True)
     chosen = beliefs.argmax(1)
     states = (found.states * (runs.T > 0)[chosen]).argmax(1)
@@ -51,26 +51,22 @@ def decode(switching: Switching, actions: Sequence[str], episodes: Episodes, evi
 
 
 def problem_of(
-    switching: Switching, actions: Sequence[str], episodes: Episodes, evidence: Floats
+    switching: Switching, actions: Sequence[str], episodes: Episodes, evidence: Floats, timed: bool = True
 ) -> tuple[Problem, float]:
     """The problem, and the constant that its log-likelihood lacks."""
-    symbols, states = symbols_of(switching, episodes), switching.states
+    symbols, states = symbols_of(switching, episodes, timed), switching.states
     runs = action_weights([state.runs for state in states], list(actions))
     mixing = action_weights([state.mixing or state.runs for state in states], list(actions))
     by_state, level = state_evidence(evidence, runs, mixing)
-    shares = np.array([state.share for state in states]) + 0.01
-    transitions = with_surprises(transitions_of(switching, symbols))
-    parameters = iohmm.Parameters(shares / shares.sum(), transitions, np.eye(len(states)), symbols.ages)
+    shares = np.array([state.share + state.starts for state in states]) + 0.01
+    table = transitions(rank_weights(switching, symbols), rule_tables(switching).chances)
+    parameters = iohmm.Parameters(shares / shares.sum(), table, np.eye(len(states)), symbols.ages)
     return Problem(parameters, by_state, symbols.of_rows, episodes.lengths), level
-
-
-def with_surprises(transitions: Floats) -> Floats:
-    return transitions * (1 - SURPRISE * transitions.shape[-1]) + SURPRISE
 
 
 def state_evidence(evidence: Floats, runs: Floats, mixing: Floats) -> tuple[Floats, float]:
     """Log evidence (rows, states) less a constant, and the constant. Detection may err; a label may not."""
-    likelihoods, tops = _levelled(evidence)
+    likelihoods, tops = levelled(evidence)
     mixing = mixing * (1 - LEAST_ERROR) + LEAST_ERROR / mixing.shape[1]
     by_state = np.log(mixing.astype(np.float32) @ likelihoods)
     ruled_out = np.isneginf(evidence)
@@ -80,7 +76,7 @@ def state_evidence(evidence: Floats, runs: Floats, mixing: Floats) -> tuple[Floa
     return np.ascontiguousarray(by_state.T), float(tops.sum(dtype=np.float64))
 
 
-def _levelled(evidence: Floats) -> tuple[Floats, Floats]:
+def levelled(evidence: Floats) -> tuple[Floats, Floats]:
     """Likelihoods (actions, rows) as shares of each row's top, and its logarithm. A blank row is all 1."""
     columns = np.array(evidence.T, np.float32, order="C")
     tops = columns.max(0)

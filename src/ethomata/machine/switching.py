@@ -15,6 +15,7 @@ class State:
     `mixing` gives the actions that detection reports in it, its errors included. `share` is of all frames.
     `holds` is, for each trigger, the share of this state's frames on which it holds.
     `frames` is the number of frames at which it could have been seen to switch.
+    `starts` is the share of tracks that begin in it, which for a plan marks the first step.
     """
 
     name: str
@@ -23,6 +24,7 @@ class State:
     share: float = 0.0
     holds: Mapping[str, float] = field(default_factory=dict)
     frames: float = 0.0
+    starts: float = 0.0
 
 
 @dataclass(frozen=True)

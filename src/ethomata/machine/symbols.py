@@ -8,7 +8,7 @@ import numpy as np
 
 from ethomata.arrays import Floats, Ints
 from ethomata.machine.switching import Switching
-from ethomata.machine.tables import RuleTables, rule_places, rule_tables
+from ethomata.machine.tables import rule_places, rule_tables
 from ethomata.study.expressions import Sense, comparisons, parse, senses_of, spell
 from ethomata.world.episodes import Episodes
 from ethomata.world.perception import TIME_IN_STATE
@@ -16,6 +16,7 @@ from ethomata.world.triggers import NO, UNKNOWN, YES, Triggers
 
 # Following time in state costs a cell for each age of each state, and a table for each class of ages.
 _MOST_CELLS, _MOST_ENTRIES = 256, 2_000_000
+MISTIMED, SURPRISE = 2e-5, 1e-7
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ def patterns(answers: Ints) -> tuple[Ints, Ints]:
     return numbers, examples
 
 
-def symbols_of(switching: Switching, episodes: Episodes) -> Symbols:
-    """Where time in state is too costly to follow, as in long bouts, tests of it are left unknown."""
+def symbols_of(switching: Switching, episodes: Episodes, timed: bool = True) -> Symbols:
+    """Tests of time in state are left unknown unless `timed`, and where long bouts make them too costly."""
     names, idle = episodes.layout.sense_names, switching.idle_triggers
     used = {name: source for name, source in switching.triggers.items() if name not in idle}
     of_rows, examples = patterns(Triggers.of(_timeless_parts(used), names).ask(episodes.senses))
@@ -56,7 +57,7 @@ def symbols_of(switching: Switching, episodes: Episodes) -> Symbols:
     for state in sorted(range(states), key=lambda state: max(by_state[state], default=0)):
         cells += max(by_state[state], default=1)
         entries = len(examples) * (len(ages | by_state[state]) + 1) * states * max(states, len(used))
-        if cells <= _MOST_CELLS and entries <= _MOST_ENTRIES:
+        if timed and cells <= _MOST_CELLS and entries <= _MOST_ENTRIES:
             followed[state], ages = True, ages | by_state[state]
     times = np.array([1, *sorted(ages), np.nan], np.float64)
     senses = np.repeat(episodes.senses[examples], len(times), axis=0)
@@ -67,34 +68,38 @@ def symbols_of(switching: Switching, episodes: Episodes) -> Symbols:
     return Symbols(of_rows, answers.reshape(blocks, states, len(switching.triggers)), tuple(sorted(ages)))
 
 
-def rank_weights(order: Ints, usual: Floats, answers: Ints) -> Floats:
-    """The probability that each rank decides, (blocks, states, ranks).
+def rank_weights(switching: Switching, symbols: Symbols) -> Floats:
+    """The probability that each rank decides, (symbols * classes, states, ranks).
 
-    `usual` (states, ranks) is how often a rank's trigger holds when it is tried, and stands for an unknown.
+    An unknown trigger holds as often as it did in training when it was tried.
     """
+    order, decided, answers = rule_tables(switching).order, _decided(switching), symbols.answers
+    tried = np.maximum([state.frames for state in switching.states], decided.sum(1))[:, None]
+    usual = (decided + 0.1) / (tried - np.cumsum(decided, axis=1) + decided + 1)
     padded = np.concatenate([answers, np.full((*answers.shape[:2], 1), YES, answers.dtype)], axis=2)
     asked = padded[:, np.arange(len(order))[:, None], order]
-    holds = np.where(asked == UNKNOWN, usual, asked != NO)
-    reached = np.cumprod(1 - holds, axis=2)
-    holds[:, :, 1:] *= reached[:, :, :-1]
-    return holds
+    weights = np.where(asked == UNKNOWN, usual, asked != NO)
+    weights[:, :, 1:] *= np.cumprod(1 - weights, axis=2)[:, :, :-1]
+    return weights
 
 
-def transitions_of(switching: Switching, symbols: Symbols) -> Floats:
-    """(symbols * classes, states, states)."""
+def transitions(weights: Floats, chances: Floats) -> Floats:
+    """(symbols * classes, states, states), from rank weights and the `chances` of the rule tables.
+
+    Nothing is impossible: a switch may come at the wrong moment, and far more rarely one that no rule makes.
+    """
+    known = chances.max(1, keepdims=True) > 0
+    lenient = chances + np.where(known, MISTIMED, SURPRISE)
+    lenient /= lenient.sum(2, keepdims=True)
+    return np.ascontiguousarray((weights.transpose(1, 0, 2) @ lenient).transpose(1, 0, 2))
+
+
+def _decided(switching: Switching) -> Floats:
     tables = rule_tables(switching)
-    weights = rank_weights(tables.order, _usual_answers(switching, tables), symbols.answers)
-    return (weights.transpose(1, 0, 2) @ tables.chances).transpose(1, 0, 2)
-
-
-def _usual_answers(switching: Switching, tables: RuleTables) -> Floats:
-    """How often each rank decided, of the frames on which it was tried."""
     decided = np.zeros(tables.order.shape)
     sources, ranks, _ = rule_places(switching, tables)
     decided[sources, ranks] = [rule.chances for rule in switching.rules]
-    frames = np.maximum([state.frames for state in switching.states], decided.sum(1))
-    tried = frames[:, None] - np.cumsum(decided, axis=1) + decided
-    return (decided + 0.1) / (tried + 1)
+    return decided
 
 
 def _timeless_parts(triggers: Mapping[str, str]) -> dict[str, str]:

@@ -1,0 +1,181 @@
+"""Search for one state's ordered list of conditions.
+
+A list's score is the held-out log-likelihood of the state's stays and exits, less a price for each question.
+The price has a part for the search that found the question, and a part for each exit, so that on much data
+a rule must still matter as well as be real.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from itertools import permutations
+
+import numpy as np
+
+from ethomata.arrays import Floats, Ints
+from ethomata.learning.switching.history import FOLDS, Cases
+from ethomata.learning.switching.questions import Condition, Conditions, Question
+from ethomata.learning.switching.thresholds import proposals, tuned
+from ethomata.machine.symbols import patterns
+
+MOST_CONDITIONS = 5
+_PROPOSALS = 3
+# How far short an addition may fall and still have its thresholds tuned.
+_TUNING_GAIN = 3.0
+_PRICE_PER_EXIT = 0.04
+
+
+def price(question: Question, cases: Cases) -> float:
+    setting, choices = cases.history.setting, math.log(cases.exits + 1)
+    if question.timed:
+        searched = 1 + choices
+    elif question.kind == "given":
+        searched = 3.0
+    else:
+        searched = 3 + math.log(2 * len(setting.probes)) + choices * (question.kind == "cut")
+        searched += _beyond_the_study(cases)
+    # A thing that is there makes a likelier trigger than one that is not.
+    absent = question.kind != "cut" and not question.wanted
+    return searched + 0.5 * absent + _PRICE_PER_EXIT * cases.exits
+
+
+def _beyond_the_study(cases: Cases) -> float:
+    """Where the study gives triggers, another needs overwhelming evidence."""
+    return 10 + 0.3 * cases.exits if cases.history.setting.given else 0.0
+
+
+class Scores:
+    """Scores of lists made of some questions. Cases that answer them all alike are counted together, once."""
+
+    def __init__(self, cases: Cases, questions: Iterable[Question], fixed: Conditions = ()) -> None:
+        asked = sorted({*questions, *_questions(fixed)})
+        answers = np.array([cases.answers(question) for question in asked], bool).reshape(-1, len(cases.rows))
+        numbers, examples = patterns(answers.view(np.int8).T)
+        self._width = int(cases.outcomes.max()) + 1
+        cells = (numbers * FOLDS + cases.history.setting.folds[cases.rows]) * self._width + cases.outcomes
+        counts = np.bincount(cells, minlength=len(examples) * FOLDS * self._width)
+        self._counts = counts.reshape(len(examples), -1).astype(np.float64)
+        self._answers = dict(zip(asked, answers[:, examples], strict=True))
+        self._prices = {question: price(question, cases) for question in asked}
+        self._pair_price = 1 + _PRICE_PER_EXIT * cases.exits + _beyond_the_study(cases) / 2
+        self._fixed = fixed
+
+    def counts(self, conditions: Conditions) -> Floats:
+        """(ranks, folds, outcomes). The fixed conditions come first."""
+        deciding = np.empty((len(self._fixed) + len(conditions) + 1, len(self._counts)))
+        undecided = np.ones(len(self._counts), bool)
+        for rank, condition in enumerate((*self._fixed, *conditions, ())):
+            holds = undecided
+            for question in condition:
+                holds = holds & self._answers[question]
+            deciding[rank], undecided = holds, undecided ^ holds
+        return (deciding @ self._counts).reshape(-1, FOLDS, self._width)
+
+    def __call__(self, conditions: Conditions) -> float:
+        counts = self.counts(conditions)
+        totals = counts.sum(1)
+        own = totals[len(self._fixed) :]
+        rates = own[:, 1:].sum(1) / np.maximum(own.sum(1), 1)
+        if not rates[:-1].all():
+            return self(tuple(each for each, rate in zip(conditions, rates, strict=False) if rate)) - 0.01
+        prices = {question.plain: self._prices[question] for question in _questions(conditions)}
+        # Between lists that fit alike, take the one with fewer parts, whose triggers bring switches about.
+        clutter = sum(0.5 + self._pair_price * (len(each) > 1) for each in conditions) + np.count_nonzero(
+            rates < rates[-1]
+        )
+        return held_out_fit(counts) - sum(prices.values()) - clutter
+
+
+def held_out_fit(counts: Floats) -> float:
+    """The log-likelihood of each fold of counts (ranks, folds, outcomes) under the shares in the other folds."""
+    others = counts.sum(1, keepdims=True) - counts
+    prior = others.sum(0) + 0.5
+    prior[:, 0] = prior[:, 1:].sum(1) if counts.shape[2] > 1 else 1
+    others += prior / prior.sum(1, keepdims=True)
+    return float((counts * np.log(others / others.sum(2, keepdims=True))).sum())
+
+
+def list_fit(cases: Cases, conditions: Conditions) -> float:
+    """The held-out log-likelihood of the cases under these conditions."""
+    return held_out_fit(Scores(cases, (), conditions).counts(())) if len(cases.rows) else 0.0
+
+
+def learn_list(cases: Cases, fixed: Conditions = ()) -> tuple[Conditions, float]:
+    """The conditions to try after the `fixed` ones, and their score: add the best, tidy up, and repeat."""
+    if not len(cases.rows):
+        return (), 0.0
+    best: Conditions = ()
+    score = Scores(cases, (), fixed)(best)
+    proposed: dict[bytes, list[Question]] = {}
+    for _ in range(2 * MOST_CONDITIONS if cases.exits else 0):
+        offers = _offers(cases, fixed, best, proposed)
+        scores = Scores(cases, [*_questions(best), *(each for offer in offers for each in offer)], fixed)
+        grown = max(_additions(best, offers), key=scores, default=best)
+        if grown == best or scores(grown) < score - _TUNING_GAIN:
+            break
+        grown = tuned(cases, (*fixed, *_tidied(grown, scores)))[len(fixed) :]
+        scores = Scores(cases, _questions(grown), fixed)
+        grown = _tidied(grown, scores)
+        if scores(grown) <= score + 1e-6 or len(grown) > MOST_CONDITIONS:
+            break
+        best, score = grown, scores(grown)
+    return best, score
+
+
+def _questions(conditions: Conditions) -> list[Question]:
+    return [question for condition in conditions for question in condition]
+
+
+def _offers(
+    cases: Cases, fixed: Conditions, conditions: Conditions, proposed: dict[bytes, list[Question]]
+) -> list[list[Question]]:
+    """For each rank after the fixed ones, questions that might divide its cases."""
+    given = [Question("given", name) for name in cases.history.setting.given]
+    ranks = cases.ranks((*fixed, *conditions)) - len(fixed)
+    offers = []
+    for rank in range(len(conditions) + 1):
+        among = ranks == rank
+        if (key := np.packbits(among).tobytes()) not in proposed:
+            proposed[key] = _promising(cases, np.flatnonzero(among), given)
+        offers.append(proposed[key])
+    return offers
+
+
+def _promising(cases: Cases, among: Ints, given: list[Question]) -> list[Question]:
+    found = proposals(cases, among, [*given, *cases.history.setting.probes])
+    worth = [
+        (gain - price(question, cases), question)
+        for gain, question in found
+        if gain > 0.5 * price(question, cases)
+    ]
+    best = sorted(worth, key=lambda pair: -round(pair[0], 6))[:_PROPOSALS]
+    return [side for _, question in best for side in (question, question.opposite)]
+
+
+def _additions(conditions: Conditions, offers: list[list[Question]]) -> Iterator[Conditions]:
+    """Each offer, alone or with a question of the rank that it divides, put first or just before that rank."""
+    for rank, (parent, questions) in enumerate(zip((*conditions, ()), offers, strict=True)):
+        for question in questions:
+            pairs = [tuple(sorted({other, question})) for other in parent]
+            for new in [(question,), *pairs]:
+                for place in {0, rank}:
+                    yield (*conditions[:place], new, *conditions[place:])
+            for pair in pairs:
+                yield (*conditions[:rank], pair, *conditions[rank + 1 :])
+
+
+def _tidied(conditions: Conditions, scores: Scores) -> Conditions:
+    while scores(better := max(_edits(conditions), key=scores)) > scores(conditions) + 1e-6:
+        conditions = better
+    return conditions
+
+
+def _edits(conditions: Conditions) -> Iterator[Conditions]:
+    """The list itself, and with one condition dropped, shortened or moved."""
+    yield conditions
+    for rank, condition in enumerate(conditions):
+        shorter: list[tuple[Condition, ...]] = [((each,),) for each in condition if len(condition) > 1]
+        for replacement in [(), *shorter]:
+            yield (*conditions[:rank], *replacement, *conditions[rank + 1 :])
+    for rank, place in permutations(range(len(conditions)), 2):
+        rest = (*conditions[:rank], *conditions[rank + 1 :])
+        yield (*rest[:place], conditions[rank], *rest[place:])

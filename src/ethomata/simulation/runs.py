@@ -1,6 +1,6 @@
 """Run a machine's agents on a stage, and keep what they did."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +19,9 @@ from ethomata.world.observing import in_layout
 class Trace:
     """Each array has a row per frame. Row t is the scene at t, and the state and action of the step from it.
 
-    `poses` is (frames, agents, 3); `objects` has (frames, objects, 2) for each kind, NaN while not lying free;
-    `delivered` is (frames, runs), counted from the start.
+    `poses` is (frames, agents, 3); `objects` has (frames, objects, 2) for each kind, NaN unless lying free;
+    `delivered` is (frames, runs), counted from the start; `senses` is (frames, agents, the stage's senses)
+    where they were asked for, and else has no rows.
     """
 
     first_frame: int
@@ -30,40 +31,79 @@ class Trace:
     actions: Ints
     objects: tuple[Floats, ...]
     delivered: Ints
+    senses: Floats
+
+
+@dataclass(frozen=True)
+class Role:
+    """A machine for some of the stage's agents. `mislead` may change their senses in place."""
+
+    machine: Machine
+    rows: Ints | slice
+    mislead: Callable[[Floats], None] | None = None
 
 
 class Simulation:
-    """One run for each start, all advancing together."""
+    """One run for each start, all advancing together.
+
+    The machine runs every agent, unless `roles` share them out. States and actions are then numbered through
+    the roles' machines in turn. An agent with no role stands still, in state -1.
+    """
 
     def __init__(
-        self, machine: Machine, study: Study, starts: Sequence[Start], rng: np.random.Generator
+        self,
+        machine: Machine,
+        study: Study,
+        starts: Sequence[Start],
+        rng: np.random.Generator,
+        roles: Sequence[Role] = (),
     ) -> None:
         self.machine, self.starts = machine, starts
         self.stage = Stage(study, starts)
-        self.agents = Agents(machine, len(self.stage.runs), rng)
+        self.roles = roles or [Role(machine, slice(None))]
+        self.minds = [Agents(role.machine, len(self.stage.runs[role.rows]), rng) for role in self.roles]
+        self.agents = self.minds[0]
+        self.action_names = [name for role in self.roles for name in role.machine.action_names]
+        self.state_names = [name for role in self.roles for name in role.machine.switching.state_names]
 
-    def advance(self, frames: int) -> Trace:
-        stage, agents, layout = self.stage, self.agents, self.machine.layout
-        count, same_senses = len(stage.runs), stage.sense_names == layout.sense_names
+    def advance(self, frames: int, keep_senses: bool = False) -> Trace:
+        stage, count = self.stage, len(self.stage.runs)
         trace = Trace(
             stage.frame,
             np.empty((frames, count, 3)),
             np.empty((frames, count), np.int8),
-            np.empty((frames, count), np.int16),
-            np.empty((frames, count), np.int16),
+            np.full((frames, count), -1, np.int16),
+            np.full((frames, count), -1, np.int16),
             tuple(np.empty((frames, len(things.poses), 2)) for things in stage.objects),
             np.empty((frames, len(self.starts)), np.int64),
+            np.empty((frames * keep_senses, count, len(stage.sense_names))),
         )
+        alike = [role.machine.layout.sense_names == stage.sense_names for role in self.roles]
         for frame in range(frames):
             trace.poses[frame], trace.carrying[frame] = stage.agents.poses, stage.carrying
             for kept, things in zip(trace.objects, stage.objects, strict=True):
                 kept[frame] = things.poses
             trace.delivered[frame] = stage.delivered
             senses = stage.senses()
-            decision = agents.step(senses if same_senses else in_layout(senses, stage.sense_names, layout))
-            stage.step(decision.motors, decision.pick_up, decision.let_go)
-            agents.remember(decision.motors)
-            trace.states[frame], trace.actions[frame] = agents.states, decision.actions
+            if keep_senses:
+                trace.senses[frame] = senses
+            motors, pick_up, let_go = np.zeros((count, 3)), np.zeros(count, bool), np.zeros(count, bool)
+            for role, mind, same in zip(self.roles, self.minds, alike, strict=True):
+                rows = role.rows
+                own = (
+                    senses[rows] if same else in_layout(senses[rows], stage.sense_names, role.machine.layout)
+                )
+                if role.mislead:
+                    role.mislead(own)
+                motors[rows], pick_up[rows], let_go[rows], trace.actions[frame, rows] = mind.step(own)
+                trace.states[frame, rows] = mind.states
+            stage.step(motors, pick_up, let_go)
+            for role, mind in zip(self.roles, self.minds, strict=True):
+                mind.remember(motors[role.rows])
+        for earlier, role in enumerate(self.roles[1:], 1):
+            before = [one.machine for one in self.roles[:earlier]]
+            trace.actions[:, role.rows] += sum(len(machine.actions) for machine in before)
+            trace.states[:, role.rows] += sum(len(machine.switching.states) for machine in before)
         return trace
 
     def table(self, trace: Trace) -> pl.DataFrame:
@@ -81,8 +121,8 @@ class Simulation:
                     **dict(zip(("x", "y", "heading"), trace.poses.reshape(-1, 3).T, strict=True)),
                     "carrying": trace.carrying.ravel(),
                     **self._replayed(trace),
-                    "action": pl.Series(self.machine.action_names).gather(trace.actions.ravel()),
-                    "state": pl.Series(self.machine.switching.state_names).gather(trace.states.ravel()),
+                    "action": pl.Series([*self.action_names, None]).gather(trace.actions.ravel()),
+                    "state": pl.Series([*self.state_names, None]).gather(trace.states.ravel()),
                 }
             )
         ]

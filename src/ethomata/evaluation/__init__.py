@@ -1,0 +1,1 @@
+"""Judge a machine by running it beside the recordings."""

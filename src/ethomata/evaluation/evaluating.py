@@ -1,0 +1,155 @@
+"""Run a machine beside recordings, and judge it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ethomata.arrays import Bools, Ints
+from ethomata.errors import InputError, listing
+from ethomata.evaluation.behaviour import Behaviour, pooled, recorded, simulated
+from ethomata.evaluation.blinding import scrambler
+from ethomata.evaluation.clips import MOST_ROWS, Clip, Clips
+from ethomata.evaluation.forecasts import command_forecasts, position_forecasts
+from ethomata.evaluation.judging import Sides, judged
+from ethomata.evaluation.labels import LabelScores, score_labels
+from ethomata.evaluation.results import Evaluation
+from ethomata.machine.machine import Machine
+from ethomata.machine.segmenting import segment_episodes
+from ethomata.machine.training import fingerprint
+from ethomata.progress import steps
+from ethomata.recordings.recording import Recording, Tracks
+from ethomata.simulation.logs import run_on_inputs
+from ethomata.simulation.runs import Role, Simulation
+from ethomata.simulation.starts import start_of
+from ethomata.study.schema import Study
+from ethomata.threads import own_threads_only
+from ethomata.world.episodes import Episodes
+from ethomata.world.observing import observe
+
+_MOST_REPEATS = 16
+_FEWEST_FRAMES = 10
+
+
+def evaluate_machine(
+    machine: Machine, recordings: Iterable[Recording], study: Study, rng: np.random.Generator
+) -> Evaluation:
+    """Recordings are read one at a time. Labels are scored on all; the runs are of a bounded sample."""
+    sample, frames = Clips(rng), 0
+    names: dict[bool, list[str]] = {True: [], False: []}
+    scores: LabelScores | None = None
+    with own_threads_only():
+        for recording in steps(recordings, "Reading"):
+            episodes = observe(recording, study, machine.layout)
+            names[fingerprint(episodes) in machine.training.fingerprints.values()].append(recording.name)
+            frames += len(recording.table)
+            sample.add(recording)
+            if episodes.label_names and machine.detector:
+                own = _label_scores(machine, episodes)
+                scores = scores + own if scores else own
+        clips = sample.kept()
+        if max((clip.frames for clip in clips), default=0) < _FEWEST_FRAMES:
+            raise InputError(f"No recording lasts {_FEWEST_FRAMES} frames. Give longer ones to evaluate on.")
+        real = _detected(machine, pooled([recorded(clip.recording, study, machine.layout) for clip in clips]))
+        repeats = min(max(round(MOST_ROWS / len(real.actions)), 1), _MOST_REPEATS)
+        if machine.layout.spatial:
+            model, blind = _run_tracks(machine, study, clips * repeats, real, rng)
+            forecasts = position_forecasts(machine, study, clips, real, rng)
+        else:
+            model, blind = _run_logs(machine, pooled([real] * repeats), rng)
+            forecasts = command_forecasts(machine, real, rng)
+        parts, in_first = _parts(clips, real)
+        measures = judged(Sides(real, model, blind), in_first, machine.action_names)
+    return Evaluation(
+        spatial=machine.layout.spatial,
+        seen=tuple(names[True]),
+        unseen=tuple(names[False]),
+        frames=frames,
+        compared_frames=sum(len(clip.recording.table) for clip in clips),
+        simulated_frames=len(model.actions),
+        parts=parts,
+        measures=measures,
+        forecasts=forecasts,
+        labels=scores,
+        notes=_notes(machine, study, scores),
+    )
+
+
+def _label_codes(episodes: Episodes, names: Sequence[str]) -> Ints:
+    """Each row's label as its place in `names`, or -1."""
+    codes = [names.index(name) if name in names else -1 for name in episodes.label_names]
+    return np.array([*codes, -1])[episodes.labels]
+
+
+def _label_scores(machine: Machine, episodes: Episodes) -> LabelScores:
+    names = list(dict.fromkeys([*machine.action_names, *episodes.label_names]))
+    detected = segment_episodes(machine, episodes).decoded.actions
+    return score_labels(_label_codes(episodes, names), detected, episodes.lengths, names)
+
+
+def _detected(machine: Machine, behaviour: Behaviour) -> Behaviour:
+    """With its actions as the machine detects them. Labels stand in where only they can tell."""
+    episodes = behaviour.episodes
+    labels = _label_codes(episodes, machine.action_names)
+    if machine.detector is None:
+        return replace(behaviour, actions=labels)
+    decoded = segment_episodes(machine, episodes).decoded
+    actions = decoded.actions if machine.layout.motors else np.where(labels >= 0, labels, decoded.actions)
+    return replace(behaviour, actions=actions, states=decoded.states)
+
+
+def _run_tracks(
+    machine: Machine, study: Study, clips: Sequence[Clip], real: Behaviour, rng: np.random.Generator
+) -> tuple[Behaviour, Behaviour]:
+    """The model, and the blind model. Clips of about one length run side by side."""
+    lengths = np.array([clip.frames for clip in clips])
+    tracks = [clip.recording for clip in clips if isinstance(clip.recording, Tracks)]
+    headed = np.array(
+        ["heading" in one.table.columns and one.table["heading"].is_finite().any() for one in tracks]
+    )
+    batches = np.log2(lengths.max() / lengths).astype(np.int64)
+    made = {id(one): start_of(one, study, rng) for one in {id(one): one for one in tracks}.values()}
+    sides = []
+    for mislead in steps((None, scrambler(real.episodes, rng)), "Running the model and a blind one"):
+        parts = []
+        for batch in np.unique(batches):
+            chosen = np.flatnonzero(batches == batch)
+            starts = [made[id(tracks[index])] for index in chosen]
+            simulation = Simulation(machine, study, starts, rng, [Role(machine, slice(None), mislead)])
+            trace = simulation.advance(lengths[chosen].max(), keep_senses=True)
+            parts.append(simulated(simulation, trace, lengths[chosen], headed[chosen]))
+        # Detection loses the shortest bouts, so both sides go through it, unless it needs a posture.
+        detectable = machine.detector and not machine.layout.posture
+        sides.append(_detected(machine, pooled(parts)) if detectable else pooled(parts))
+    return sides[0], sides[1]
+
+
+def _run_logs(machine: Machine, real: Behaviour, rng: np.random.Generator) -> tuple[Behaviour, Behaviour]:
+    scrambled = real.episodes.senses.copy()
+    scrambler(real.episodes, rng)(scrambled)
+
+    def run(episodes: Episodes) -> Behaviour:
+        motors, states, actions = run_on_inputs(machine, episodes, rng)
+        return Behaviour(replace(episodes, motors=motors), real.poses, actions, states)
+
+    return run(real.episodes), run(replace(real.episodes, senses=scrambled))
+
+
+def _parts(clips: Sequence[Clip], real: Behaviour) -> tuple[str, Bools]:
+    """How the real data are parted in two, and the rows of the first part."""
+    places = np.unique([clip.place for clip in clips], return_inverse=True)[1]
+    if places.any():
+        return "every other recording with the rest", (places % 2 == 0)[real.runs]
+    frames = real.episodes.frames
+    return "the first half of the recording with the second", frames <= np.median(frames)
+
+
+def _notes(machine: Machine, study: Study, scores: LabelScores | None) -> tuple[str, ...]:
+    notes = []
+    if machine.layout.spatial and study.senses.columns:
+        notes.append("The study's sense columns cannot be simulated, and were replayed as recorded.")
+    if scores and (strange := [name for name in scores.names if name not in machine.action_names]):
+        notes.append(
+            f"The model has no action for the labels {listing(strange)}: their frames count as errors."
+        )
+    return tuple(notes)

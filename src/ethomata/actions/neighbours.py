@@ -17,8 +17,9 @@ from ethomata.compiling import vector_kernel
 NEIGHBOURS = 12
 _LEAF = 32
 _MOST_LEAVES = 8
-# Examples get one more coordinate, spread evenly over this range, so that equals are all equally likely.
-_TIE_BREAK = 0.2
+# Examples and queries get one more coordinate, spread evenly over this range. Otherwise an agent whose situation
+# changes slowly would draw from the same few examples for long, and take on their chance bias.
+_TIE_BREAK = 1.0
 _FAR = 1e6
 
 

@@ -3,6 +3,7 @@
 The world follows Guillory, Nguyen, Balch and Isbell, "Learning Executable Agent Behaviors from Observation".
 """
 
+import tomllib
 from dataclasses import replace
 
 import numpy as np
@@ -13,31 +14,35 @@ from ethomata.examples.written import Sensing, Steering, written_machine
 from ethomata.machine.action import Action
 from ethomata.machine.machine import Machine
 from ethomata.machine.switching import Rule, State
+from ethomata.recordings.bouts import bouts_of
 from ethomata.simulation.runs import Simulation
 from ethomata.simulation.starts import Start, scattered
 from ethomata.study.schema import Study
 
-STUDY = Study.model_validate(
-    {
-        "fps": 33,
-        "arena": {"rectangle": [0, 0, 10, 10]},
-        "agent": {"radius": 0.05},
-        "places": {"base": {"at": [5, 5]}},
-        "objects": {
-            "target": {
-                "sight": {"range": 1, "angle": 90},
-                "reach": 0.1,
-                "deliver_to": {"place": "base", "within": 1},
-            }
-        },
-        "triggers": {
-            "bumped": "wall_distance < 0.12 or neighbour_distance < 0.12",
-            "holding": "carrying",
-            "sees_target": "target_visible",
-            "at_base": "base_distance < 0.9",
-        },
-    }
-)
+STUDY_TEXT = """\
+fps = 33
+
+[arena]
+rectangle = [0, 0, 10, 10]
+
+[agent]
+radius = 0.05
+
+[places.base]
+at = [5, 5]
+
+[objects.target]
+sight = { range = 1.0, angle = 90 }
+reach = 0.1
+deliver_to = { place = "base", within = 1.0 }
+
+[triggers]
+bumped = "wall_distance < 0.12 or neighbour_distance < 0.12"
+holding = "carrying"
+sees_target = "target_visible"
+at_base = "base_distance < 0.9"
+"""
+STUDY = Study.model_validate(tomllib.loads(STUDY_TEXT))
 RULES = (
     Rule("loiter", "explore", "bumped", 1.0),
     Rule("loiter", "explore", None, 0.0005),
@@ -109,3 +114,13 @@ def record(
         true_machine(study), study, [fresh_start(name, rng, study) for name in names], rng
     )
     return simulation.table(simulation.advance(frames))
+
+
+def few_labels(
+    tracks: pl.DataFrame, rng: np.random.Generator, each: int = 3, longest: int = 100
+) -> pl.DataFrame:
+    """The first frames of a few bouts of each action, drawn at random from those of half a second or more."""
+    bouts = bouts_of(tracks).filter(pl.col("end_frame") - pl.col("start_frame") >= 16)
+    drawn = bouts[rng.permutation(len(bouts))].group_by("action", maintain_order=True).head(each)
+    cut = pl.min_horizontal("end_frame", pl.col("start_frame") + longest - 1)
+    return drawn.with_columns(end_frame=cut).select(bouts.columns).sort("action", "start_frame")

@@ -1,8 +1,11 @@
 """Run the machine as agents, and write their tracks."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
 
 from ethomata.cli import arguments as shared
+
+_MOST_ROWS_DRAWN = 2_000_000
 
 
 def _counts(text: str) -> list[tuple[str, int]]:
@@ -23,17 +26,36 @@ def configure(parser: ArgumentParser) -> None:
         "--objects", type=_counts, action="extend", metavar="KIND=N", help="and these objects"
     )
     parser.add_argument("--frames", type=int, metavar="N", help="default: as many as --start has, else 1000")
+    parser.add_argument("--animation", metavar="GIF", help="also draw the start of the first run")
     shared.add_study(parser)
     shared.add_seed(parser)
 
 
 def run(arguments: Namespace) -> None:
+    import polars as pl
+
+    from ethomata.api.animate import animate, check_animation_path
+    from ethomata.api.inputs import world_for
     from ethomata.api.model import load
     from ethomata.api.simulate import simulated_tables
     from ethomata.recordings.writing import write_table
 
-    shared.check_outputs(arguments, arguments.output)
+    shared.check_outputs(arguments, arguments.output, arguments.animation)
+    if arguments.animation:
+        check_animation_path(arguments.animation)
+    machine = load(arguments.model).machine
     options = {name: getattr(arguments, name) for name in ("study", "frames", "seed", "agents")}
-    objects = dict(arguments.objects or ())
-    tables = simulated_tables(load(arguments.model).machine, arguments.start, objects=objects, **options)
-    write_table(tables, arguments.output)
+
+    def tables() -> Iterator[pl.DataFrame]:
+        drawn: list[pl.DataFrame] = []
+        for table in simulated_tables(
+            machine, arguments.start, objects=dict(arguments.objects or ()), **options
+        ):
+            if arguments.animation and sum(map(len, drawn)) < _MOST_ROWS_DRAWN:
+                drawn.append(table)
+            yield table
+        if arguments.animation:
+            world = world_for(machine, arguments.study)
+            animate(pl.concat(drawn), arguments.animation, study=world, actions=machine.action_names)
+
+    write_table(tables(), arguments.output)

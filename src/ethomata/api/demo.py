@@ -1,0 +1,86 @@
+"""`demo`: the whole job on the built-in foraging world, whose true machine is known."""
+
+import os
+from collections.abc import Callable
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ethomata.api.animate import animate
+from ethomata.api.learn import learn
+from ethomata.api.model import Model
+from ethomata.errors import InputError
+from ethomata.examples import foraging
+from ethomata.machine.machine import Machine
+from ethomata.machine.wording import rule_in_words
+from ethomata.progress import say
+from ethomata.recordings.writing import write_table
+from ethomata.saving import replacing
+
+_FRAMES = 9000
+
+
+def demo(folder: str | os.PathLike[str] = "ethomata-demo", tell: Callable[[str], object] = print) -> Model:
+    """Record two runs, learn from a few labelled bouts, and run the learned agents. Files go into `folder`."""
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{folder}: this folder cannot be made ({error.strerror}). Choose another."
+        ) from None
+
+    def file(ending: str) -> Path:
+        return Path(folder, f"foraging{ending}")
+
+    say("Recording the hand-written foragers.")
+    rng = np.random.default_rng(0)
+    recorded = foraging.record(["first", "second", "unseen"], rng, _FRAMES).with_columns(
+        pl.selectors.float().round(5)
+    )
+    unseen, watched = recorded.filter(recording="unseen"), recorded.filter(pl.col("recording") != "unseen")
+    write_table(watched.drop("action", "state"), file("-tracks.csv"))
+    write_table(labels := foraging.few_labels(watched.filter(recording="first"), rng), file("-labels.csv"))
+    with replacing(file("-study.toml")) as study:
+        study.write(foraging.STUDY_TEXT.encode())
+
+    model = learn(file("-tracks.csv"), study=file("-study.toml"), labels=file("-labels.csv"))
+    model.save(file(".ethomata"))
+    tell(f"Learned from two runs of 12 foragers, with {len(labels)} labelled bouts.\n")
+    tell(_side_by_side(foraging.true_machine(), model.machine))
+
+    scored = model.segment(unseen).join(unseen, on=["frame", "id"], suffix="_true")
+    right = (scored["action"] == scored["action_true"]).to_numpy().mean()
+    tell(f"\nOn a third run, which it had not seen, it names the action in {right:.2%} of frames.")
+
+    simulated = model.simulate(unseen, frames=_FRAMES)
+    write_table(simulated, file("-simulated.csv"))
+    animate(simulated, file(".gif"), study=foraging.STUDY, actions=model.machine.action_names)
+    tell("From that run's first frame, the true and the learned agents (single runs differ by chance):\n")
+    tell(_budgets({"true": unseen, "learned": simulated}, model.machine.action_names))
+    tell(f"\nThe tracks, labels, study, model and an animation are in {folder}.")
+    return model
+
+
+def _side_by_side(true: Machine, learned: Machine) -> str:
+    def rules(machine: Machine, state: str) -> list[str]:
+        own = [rule for rule in machine.switching.rules if rule.source == state]
+        return [f"  {rule_in_words(rule, machine.switching, machine.study.fps)}" for rule in own]
+
+    rows = [("TRUE RULES", "LEARNED RULES")]
+    for state in dict.fromkeys([*true.switching.state_names, *learned.switching.state_names]):
+        left, right = (state if state in machine.switching.state_names else "" for machine in (true, learned))
+        rows += [(left, right), *zip_longest(rules(true, state), rules(learned, state), fillvalue="")]
+    width = max(len(left) for left, _ in rows)
+    return "\n".join(f"{left:{width}}   {right}".rstrip() for left, right in rows)
+
+
+def _budgets(runs: dict[str, pl.DataFrame], actions: list[str]) -> str:
+    lines = [f"{'':8}" + "".join(f"{name:>11}" for name in (*actions, "delivered"))]
+    for name, tracks in runs.items():
+        agents = tracks.filter(kind="agent")
+        shares = "".join(f"{np.mean(agents['action'].to_numpy() == action):11.1%}" for action in actions)
+        delivered = agents.select((pl.col("carrying").diff().over("id") < 0).sum()).item()
+        lines.append(f"{name:8}{shares}{delivered:11}")
+    return "\n".join(lines)

@@ -8,18 +8,20 @@ from ethomata.machine.switching import Rule, State, Switching, Threshold
 from ethomata.study.expressions import Comparison, Sense, parse, senses_of
 
 _TIME = Sense("time_in_state")
+_MOST_TARGETS = 4
 
 
 def describe(switching: Switching, fps: float | None) -> str:
     """Each state with its rules in the order in which they are tried, then what the triggers mean."""
-    words = {rule: rule_in_words(rule, switching, fps) for rule in switching.rules}
-    width = min(max(map(len, words.values()), default=0), 72)
+    draws: dict[tuple[str, str | None], list[Rule]] = {}
+    for rule in switching.rules:
+        draws.setdefault((rule.source, rule.when), []).append(rule)
+    words = {key: _draw_in_words(rules, switching, fps) for key, rules in draws.items()}
+    width = min(max(map(len, words.values()), default=0), 76)
     lines = []
     for state in switching.states:
-        rules = [rule for rule in switching.rules if rule.source == state.name]
-        lines.append(_heading(state))
-        lines += [f"  {words[rule]:{width}}  {_support(rule)}".rstrip() for rule in rules]
-        lines += [] if rules else ["  never seen to end"]
+        own = [f"  {words[key]:{width}}  {_support(draws[key])}" for key in draws if key[0] == state.name]
+        lines += [_heading(state), *map(str.rstrip, own or ["  never seen to end"])]
     idle = switching.idle_triggers
     listed = {
         name: source
@@ -41,22 +43,7 @@ def describe(switching: Switching, fps: float | None) -> str:
 
 def rule_in_words(rule: Rule, switching: Switching, fps: float | None) -> str:
     """Such as "when bumped, go to explore at once". The state that it leaves is not named."""
-    if rule.when is None:
-        alone = all(other.when is None for other in switching.rules if other.source == rule.source)
-        condition = "at any time" if alone else "otherwise"
-    elif (frames := _least_time(switching.triggers[rule.when])) is not None:
-        condition = f"after {_duration(frames, fps)}"
-    else:
-        condition = f"when {rule.when}"
-    if rule.probability == 0:
-        return f"{condition}, never go to {rule.target}"
-    if rule.probability >= 0.95:
-        pace = "at once"
-    elif rule.probability >= 0.2:
-        pace = f"with chance {rule.probability:.2f} a frame"
-    else:
-        pace = f"once in {_duration(1 / rule.probability, fps)} ({rule.probability:.2g} a frame)"
-    return f"{condition}, go to {rule.target} {pace}"
+    return _draw_in_words([rule], switching, fps)
 
 
 def as_json(switching: Switching) -> dict[str, Any]:
@@ -101,15 +88,44 @@ def _heading(state: State) -> str:
     return f"{state.name} ({'; '.join(notes)})" if notes else state.name
 
 
-def _support(rule: Rule) -> str:
-    if rule.assumed:
+def _draw_in_words(rules: list[Rule], switching: Switching, fps: float | None) -> str:
+    """The rules of one state on one trigger."""
+    condition, total = _condition(rules[0], switching, fps), sum(rule.probability for rule in rules)
+    if total == 0:
+        return f"{condition}, stay"
+    if total >= 0.95:
+        pace = "at once"
+    elif total >= 0.2:
+        pace = f"with chance {total:.2f} a frame"
+    else:
+        pace = f"once in {_duration(1 / total, fps)} ({total:.2g} a frame)"
+    ranked = sorted((rule for rule in rules if rule.probability), key=lambda rule: -rule.probability)
+    if len(ranked) == 1:
+        return f"{condition}, go to {ranked[0].target} {pace}"
+    named = ranked if len(ranked) <= _MOST_TARGETS else ranked[: _MOST_TARGETS - 1]
+    targets = [f"{rule.target} {rule.probability / total:.0%}" for rule in named]
+    if rest := ranked[len(named) :]:
+        targets.append(f"{len(rest)} others {sum(rule.probability for rule in rest) / total:.0%}")
+    return f"{condition}, switch {pace}: to {', '.join(targets)}"
+
+
+def _condition(rule: Rule, switching: Switching, fps: float | None) -> str:
+    if rule.when is None:
+        alone = all(other.when is None for other in switching.rules if other.source == rule.source)
+        return "at any time" if alone else "otherwise"
+    frames = _least_time(switching.triggers[rule.when])
+    return f"when {rule.when}" if frames is None else f"after {_duration(frames, fps)}"
+
+
+def _support(rules: list[Rule]) -> str:
+    if all(rule.assumed for rule in rules):
         return "[assumed, so that agents cannot get stuck]"
-    if not rule.chances:
-        return "[pinned]" if rule.pinned else ""
-    seen = f"{rule.count:.0f} of {rule.chances:.0f} frames"
-    if rule.pinned:
-        return f"[pinned; {seen}]"
-    return f"[{seen}; {rule.interval[0]:.2g} to {rule.interval[1]:.2g}]" if rule.interval else f"[{seen}]"
+    first, notes = rules[0], ["pinned"] if any(rule.pinned for rule in rules) else []
+    if first.chances:
+        notes.append(f"{sum(rule.count for rule in rules):.0f} of {first.chances:.0f} frames")
+    if first.interval and len(rules) == 1:
+        notes.append(f"{first.interval[0]:.2g} to {first.interval[1]:.2g}")
+    return f"[{'; '.join(notes)}]" if notes else ""
 
 
 def _intervals(thresholds: list[Threshold], senses: int) -> str:

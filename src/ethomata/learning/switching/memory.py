@@ -27,6 +27,13 @@ _PRICE_PER_EXIT = 0.2
 _UNKNOWN, _START = -1, 0
 
 
+class _View(NamedTuple):
+    """What is remembered: the state so many bouts back, and perhaps the trigger that ended it."""
+
+    depth: int
+    with_triggers: bool
+
+
 @dataclass(frozen=True)
 class _Bouts:
     """`places` counts the earlier bouts of the track, and `ranks` has the rank of the rule that ended each."""
@@ -38,22 +45,24 @@ class _Bouts:
     nexts: Ints  # -1 where the track ends
     plan: bool  # whether the start and the end of a track mean something, as in a log
 
-    def contexts(self, depth: int, with_triggers: bool) -> Ints:
-        """A code for the bout that lies so far before each."""
+    def contexts(self, view: _View) -> Ints:
+        """A code for what each bout would remember."""
+        depth, with_triggers = view
         codes = 2 + self.states * (self.ranks.max() + 1) + self.ranks * with_triggers
         early = np.where(self.places == depth - 1, _START, _START + 1) if self.plan else _UNKNOWN
         return np.where(self.places >= depth, np.roll(codes, depth), early)
 
 
 class _Split(NamedTuple):
-    """`copies` gives each bout 0, or the number of the copy of its state that it moves to; `depth` for `state`."""
+    """By bout: `copies` has 0 or the number of the copy of its state that it moves to. Those of `state` whose
+    past is known are `judged`, and those that follow the remembered bouts are `apart`."""
 
     promise: float
+    price: float
     state: int
-    depth: int
     copies: Ints
     judged: Bools
-    price: float
+    apart: Bools
 
 
 def remembered(draft: Draft, history: History, count: int | None) -> tuple[Draft, History, list[Memory]]:
@@ -69,7 +78,7 @@ def remembered(draft: Draft, history: History, count: int | None) -> tuple[Draft
         )
         chosen, gain = None, 0.0
         for split in splits:
-            key = split.state, int(np.count_nonzero(split.copies == split.depth))
+            key = split.state, int(split.apart.sum())
             if split.promise > split.price and key not in refused:
                 if (gain := _gain(draft, history, bouts, split)) > split.price:
                     chosen = split
@@ -101,40 +110,35 @@ def _bouts_of(draft: Draft, history: History) -> _Bouts:
 
 def _splits(bouts: _Bouts, states: int, named: set[int], room: int) -> Iterator[_Split]:
     """The most promising split of each state."""
-    views = [(depth, False) for depth in range(1, _DEPTH + 1)]
-    views += [(depth, True) for depth in range(1, _DEPTH_WITH_TRIGGERS + 1) if bouts.ranks.any()]
-    contexts = [bouts.contexts(*view) for view in views]
+    views = [_View(depth, False) for depth in range(1, _DEPTH + 1)]
+    views += [_View(depth, True) for depth in range(1, _DEPTH_WITH_TRIGGERS + 1) if bouts.ranks.any()]
+    contexts = {view: bouts.contexts(view) for view in views}
     for state in sorted(set(range(states)) - named):
         own = np.flatnonzero((bouts.states == state) & ((bouts.nexts >= 0) | bouts.plan))
         if len(own) < 2 * _FEWEST_BOUTS:
             continue
-        outcomes = np.unique(bouts.nexts[own], return_inverse=True)[1]
-        price = 4 + _PRICE_PER_EXIT * max(len(own), -fit_of(np.bincount(outcomes)))
-        logs = np.log(bouts.lengths[own])
+        outcomes, logs = np.unique(bouts.nexts[own], return_inverse=True)[1], np.log(bouts.lengths[own])
+        price = 4 + _PRICE_PER_EXIT * max(len(own), -float(fit_of(np.bincount(outcomes))))
         found = []
-        for (depth, with_triggers), codes in zip(views, contexts, strict=True):
+        for view, codes in contexts.items():
             known = codes[own] != _UNKNOWN
-            promise, group = _best_group(
-                codes[own][known], outcomes[known], logs[known], deep=depth > 2, price=price
-            )
+            gain, group = _best_group(codes[own][known], outcomes[known], logs[known])
             if len(group):
-                found.append((promise - depth - 2 * with_triggers, depth, with_triggers, group))
+                found.append((gain - view.depth - 2 * view.with_triggers, view, group))
         splits = []
-        for promise, depth, with_triggers, group in sorted(found, key=lambda each: -each[0])[
-            : 3 if room > _DEPTH else None
-        ]:
-            copies = _copies(bouts, state, depth, with_triggers, group)
+        for promise, view, group in sorted(found, key=lambda each: -each[0]):
+            if splits and promise < price:
+                break
+            copies, apart = _copies(bouts, state, view, group)
             added = len(np.unique((copies * states + bouts.states)[copies > 0]))
-            if (copies == depth).any() and added <= room and not named & set(bouts.states[copies > 0]):
-                judged = (bouts.states == state) & ((bouts.places >= depth) | bouts.plan)
-                splits.append(
-                    _Split(promise, state, depth, copies, judged, price + (added - 1) * (1 + 0.1 * price))
-                )
+            if apart.any() and 0 < added <= room and not named & set(bouts.states[copies > 0]):
+                judged = (bouts.states == state) & (contexts[view] != _UNKNOWN)
+                splits.append(_Split(promise, price + (added - 1) * (1 + 0.1 * price), state, copies, judged, apart))
         if splits:
             yield max(splits, key=lambda split: split.promise - split.price)
 
 
-def _best_group(codes: Ints, outcomes: Ints, logs: Floats, deep: bool, price: float) -> tuple[float, Ints]:
+def _best_group(codes: Ints, outcomes: Ints, logs: Floats) -> tuple[float, Ints]:
     """The contexts whose bouts differ most from the rest in what follows and in length, and by how much."""
     values, numbers = np.unique(codes, return_inverse=True)
     if len(values) < 2:
@@ -156,8 +160,6 @@ def _best_group(codes: Ints, outcomes: Ints, logs: Floats, deep: bool, price: fl
         if gains.max() <= best + 1:
             return best, values[inside]
         best, inside[gains.argmax()] = float(gains.max()), True
-        if deep and best < price / 4:
-            return best, values[inside]
 
 
 def _bout_fit(sums: Floats) -> Floats:
@@ -167,9 +169,9 @@ def _bout_fit(sums: Floats) -> Floats:
     return fit_of(sums[..., :-2]) - count / 2 * np.log(np.maximum(variance, 0) + 0.003)
 
 
-def _copies(bouts: _Bouts, state: int, depth: int, with_triggers: bool, group: Ints) -> Ints:
+def _copies(bouts: _Bouts, state: int, view: _View, group: Ints) -> tuple[Ints, Bools]:
     """Follow the bouts after those of the group, through the states that usually lie on the way to `state`."""
-    contexts, own = bouts.contexts(depth, with_triggers), bouts.states == state
+    depth, contexts, own = view.depth, bouts.contexts(view), bouts.states == state
     inside, unknown = own & np.isin(contexts, group), own & (contexts == _UNKNOWN)
     # Where a track starts too late to tell, a bout goes with those that end as it does.
     width = bouts.states.max() + 2
@@ -179,7 +181,7 @@ def _copies(bouts: _Bouts, state: int, depth: int, with_triggers: bool, group: I
     guessed = np.flatnonzero(unknown & (ends[0] > ends[1])[bouts.nexts + 1])
     reached = np.flatnonzero(inside)
     copies = np.zeros(len(own), np.int64)
-    marked, taken = np.isin(bouts.contexts(1, with_triggers), group), np.zeros(len(own), bool)
+    marked, taken = np.isin(bouts.contexts(view._replace(depth=1)), group), np.zeros(len(own), bool)
     for step in range(1, depth + 1):
         on_the_way = np.bincount(bouts.states[reached - (depth - step)], minlength=width) >= 0.2 * len(
             reached
@@ -190,8 +192,8 @@ def _copies(bouts: _Bouts, state: int, depth: int, with_triggers: bool, group: I
         left, moving = (np.bincount(bouts.states[each], minlength=width) for each in (rest, marked))
         copies[marked & (left > 0.05 * moving)[bouts.states]] = step
         taken |= marked
-        marked = np.roll(marked, 1) & (bouts.places > 0)
-    return copies
+        apart, marked = marked, np.roll(marked, 1) & (bouts.places > 0)
+    return copies, apart
 
 
 def _by_length(bouts: _Bouts, named: set[int], count: int) -> _Split:
@@ -205,17 +207,15 @@ def _by_length(bouts: _Bouts, named: set[int], count: int) -> _Split:
     own = bouts.states == numbers.argmax()
     copies = np.zeros(len(own), np.int64)
     copies[np.flatnonzero(own)[np.argsort(bouts.lengths[own], kind="stable")[own.sum() // 2 :]]] = 1
-    return _Split(0.0, int(numbers.argmax()), 1, copies, own, 0.0)
+    return _Split(0.0, 0.0, int(numbers.argmax()), copies, own, copies > 0)
 
 
 def _gain(draft: Draft, history: History, bouts: _Bouts, split: _Split) -> float:
     """In held-out log-likelihood: with the state's own conditions for both parts, or failing that new ones."""
     cases, node = history.cases(split.state), draft.nodes[split.state]
     of_rows = np.repeat(np.arange(len(bouts.lengths)), bouts.lengths)[cases.rows - 1]
-    whole, apart = (
-        cases.where(split.judged[of_rows]),
-        split.copies[of_rows[split.judged[of_rows]]] == split.depth,
-    )
+    judged = split.judged[of_rows]
+    whole, apart = cases.where(judged), split.apart[of_rows[judged]]
     parts = whole.where(apart), whole.where(~apart)
     gain = sum(list_fit(part, node.conditions) for part in parts) - list_fit(whole, node.conditions)
     if gain > split.price:

@@ -24,6 +24,7 @@ _MARGIN, _MOST_EVENTS = 25, 16
 _COMMON_SHARE, _COMMON_COUNT = 0.25, 40
 # Here detection is taken to err this often, so that a few odd frames cannot prove a rule.
 _ERROR = 0.01
+_STRAY_SHARE = 0.03
 _BRIEF, _MOSTLY = 0.15, 0.8
 _RULE_PRICE, _TRIGGER_PRICE = 5.0, 2.0
 
@@ -105,6 +106,10 @@ def pruned(draft: Draft, history: History, evidence: Evidence, labelled: Bools) 
         way, (source, rank, target) = trial.made.exits[index], trial.places[:, index]
         cases = history.cases(source)
         if way in draft.written or counts[index] > min(_COMMON_COUNT, max(_COMMON_SHARE * cases.exits, 3)):
+            continue
+        # The trial leaves time unknown, so it cannot tell which of a timed state's ways to a target is needed.
+        timed = any(each.timed for condition in trial.made.tried(source) for each in condition)
+        if timed and np.count_nonzero(chances[source, :, target]) > 1 and counts[index] > _STRAY_SHARE * cases.exits:
             continue
         firings = cases.where(cases.targets == target)
         events = firings.rows[firings.ranks(trial.made.tried(source)) == rank]

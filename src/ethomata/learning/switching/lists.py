@@ -14,7 +14,7 @@ import numpy as np
 from ethomata.arrays import Floats, Ints
 from ethomata.learning.switching.history import FOLDS, Cases
 from ethomata.learning.switching.questions import Condition, Conditions, Question
-from ethomata.learning.switching.thresholds import proposals, tuned
+from ethomata.learning.switching.thresholds import cuts_of, moved, proposals, tuned
 from ethomata.machine.symbols import patterns
 
 MOST_CONDITIONS = 5
@@ -22,6 +22,7 @@ _PROPOSALS = 3
 # How far short an addition may fall and still have its thresholds tuned.
 _TUNING_GAIN = 3.0
 _PRICE_PER_EXIT = 0.04
+_NEAR_MISS, _FEW = 0.75, 0.1
 
 
 def price(question: Question, cases: Cases) -> float:
@@ -118,7 +119,23 @@ def learn_list(cases: Cases, fixed: Conditions = ()) -> tuple[Conditions, float]
         if scores(grown) <= score + 1e-6 or len(grown) > MOST_CONDITIONS:
             break
         best, score = grown, scores(grown)
-    return best, score
+    return _from_the_shortest_bout(cases, fixed, best), score
+
+
+def _from_the_shortest_bout(cases: Cases, fixed: Conditions, conditions: Conditions) -> Conditions:
+    """Lower the first time limit to take in the few bouts that just missed it.
+
+    Left to chance, those would let a running agent cut a step short at any moment.
+    """
+    limits = [cut for cut in cuts_of(conditions) if cut.timed and (cut,) in conditions]
+    if not limits:
+        return conditions
+    strays = cases.leaves & (cases.ranks((*fixed, *conditions)) == len(fixed) + len(conditions))
+    ages = cases.values(limits[0])[strays]
+    near = ages[ages > _NEAR_MISS * limits[0].value]
+    if not len(near) or len(ages) > _FEW * cases.exits + 1:
+        return conditions
+    return moved(conditions, limits[0], float(near.min()) - 0.5)
 
 
 def _questions(conditions: Conditions) -> list[Question]:

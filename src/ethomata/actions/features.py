@@ -42,6 +42,18 @@ class Features:
     recipes: Ints
     constants: Floats
 
+    def check_against(self, layout: Layout) -> None:
+        count, senses = len(self.sources), len(layout.senses)
+        limits = np.array([NEAR_COSINE + 1, senses + LAGS * len(layout.motors), max(senses, 1)])
+        if (self.recipes.shape, self.constants.shape, len(self.lags)) != ((count, 3), (count, 5), count):
+            raise ValueError("the features' arrays disagree")
+        if self.recipes.dtype != np.int64 or ((self.recipes < 0) | (self.recipes >= limits)).any():
+            raise ValueError("a feature reads a column that there is not")
+
+    def only(self, kept: Ints) -> "Features":
+        sources, lags = (tuple(items[index] for index in kept) for items in (self.sources, self.lags))
+        return Features(sources, lags, self.recipes[kept], self.constants[kept])
+
     def encode(self, senses: Floats, earlier: Floats) -> Floats:
         """(rows, senses) and (rows, LAGS * motors), the latest motors first, to (rows, features) float32."""
         encoded = np.empty((len(senses), len(self.sources)), np.float32)

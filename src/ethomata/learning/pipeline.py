@@ -6,14 +6,18 @@ import numpy as np
 
 from ethomata.actions.features import fit_features
 from ethomata.arrays import Floats, Ints
-from ethomata.errors import InputError
+from ethomata.learning.discovery import discover_actions, extend_actions
 from ethomata.learning.labelled import actions_from_labels
+from ethomata.learning.naming import portrayed
 from ethomata.learning.options import Options
 from ethomata.learning.repertoire import learn_repertoire
 from ethomata.learning.switching import learn_switching
 from ethomata.machine.decoding import decode
 from ethomata.machine.machine import Machine
+from ethomata.machine.paces import at_common_pace, named_paces, paces_in_words
 from ethomata.machine.training import Training, sense_ranges
+from ethomata.machine.view import fit_view
+from ethomata.progress import say
 from ethomata.study.schema import Study
 from ethomata.world.episodes import UNLABELLED, Episodes
 
@@ -30,11 +34,16 @@ def learn_machine(episodes: Episodes, study: Study, options: Options) -> Learned
     for_actions, for_switching, for_controllers = np.random.default_rng(options.seed).spawn(3)
     features = fit_features(episodes.layout, episodes.senses, episodes.motors, episodes.lengths)
     encoded = features.of_tracks(episodes.senses, episodes.motors, episodes.lengths)
-    if not episodes.label_names:
-        raise InputError("No frame has a label. Give an action column, or bouts with --labels.")
-    found, confusion = actions_from_labels(
-        episodes, features, encoded, study, for_actions, options.input_prior
-    )
+    paces, confusion = np.ones(len(episodes.lengths)), np.zeros((0, 0), np.int64)
+    if episodes.label_names:
+        found, confusion = actions_from_labels(
+            episodes, features, encoded, study, for_actions, options.input_prior
+        )
+        found = extend_actions(found, episodes, features, encoded, study, options.actions)
+    else:
+        view = fit_view(episodes)
+        found = discover_actions(episodes, features, encoded, view, study, options.actions)
+        paces = view.pace_of_tracks(episodes)
     switching = learn_switching(
         episodes,
         found,
@@ -45,7 +54,11 @@ def learn_machine(episodes: Episodes, study: Study, options: Options) -> Learned
         search=options.search,
     )
     assigned = decode(switching, found.names, episodes, found.evidence.detected).actions
+    if (paces != 1).any():
+        episodes = at_common_pace(episodes, paces)
+        encoded = features.of_tracks(episodes.senses, episodes.motors, episodes.lengths)
     actions = learn_repertoire(episodes, features, encoded, found.names, assigned, for_controllers)
+    actions = portrayed(actions, episodes, study, assigned)
     training = Training(
         seed=options.seed,
         labelled_frames=int(np.count_nonzero(episodes.labels != UNLABELLED)),
@@ -54,6 +67,9 @@ def learn_machine(episodes: Episodes, study: Study, options: Options) -> Learned
             name: dict(zip(episodes.label_names, counts, strict=True))
             for name, counts in zip(episodes.label_names, confusion.tolist(), strict=True)
         },
+        paces=named_paces(episodes, paces),
     )
+    if training.paces:
+        say(paces_in_words(training.paces))
     machine = Machine(study, episodes.layout, features, actions, switching, found.detector, training)
     return Learned(machine, encoded, assigned)

@@ -9,6 +9,7 @@ from ethomata.actions.metric import learn_weights
 from ethomata.actions.neighbours import NeighbourController, neighbour_controller
 from ethomata.arrays import Floats, Ints
 from ethomata.learning.handling import handling_rates
+from ethomata.learning.log_controllers import LogControllers
 from ethomata.machine.action import Action
 from ethomata.threads import in_threads
 from ethomata.world.episodes import Episodes
@@ -41,6 +42,12 @@ def learn_repertoire(
         weights = learn_weights(features, inputs, motors, rows, episodes.layout.spatial, job[1])
         return neighbour_controller(inputs, motors, weights)
 
-    controllers = in_threads(controller, enumerate(rng.spawn(len(names))))
+    jobs = list(enumerate(rng.spawn(len(names))))
+    if not episodes.layout.spatial:
+        made = in_threads(LogControllers(episodes, features, encoded, assigned).of_action, jobs)
+        return tuple(
+            Action(name, one, openings=first) for name, (one, first) in zip(names, made, strict=True)
+        )
+    controllers = in_threads(controller, jobs)
     rates = handling_rates(episodes, assigned, len(names)).tolist()
     return tuple(Action(name, one, *rate) for name, one, rate in zip(names, controllers, rates, strict=True))

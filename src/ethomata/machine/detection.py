@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from ethomata.actions.columns import Layout
 from ethomata.arrays import Floats
 from ethomata.world.episodes import Episodes
 
@@ -10,6 +11,10 @@ from ethomata.world.episodes import Episodes
 class Detector(Protocol):
     def evidence(self, episodes: Episodes, features: Floats) -> Floats:
         """Log evidence, (rows, actions) float32, from whole recordings. It may look ahead, but not at labels."""
+        ...
+
+    def check_against(self, layout: Layout, features: int, actions: int) -> None:
+        """Raise ValueError unless it fits a model with these columns and counts."""
         ...
 
 

@@ -4,11 +4,18 @@ Each has a `check_against` method, which `Machine.check` calls on loading.
 """
 
 from ethomata.actions.controller import Controller
+from ethomata.actions.linear_controller import LinearController
 from ethomata.actions.neighbours import NeighbourController
 from ethomata.machine.blended import BlendedDetector
 from ethomata.machine.detection import Detector
+from ethomata.machine.discovered import ExtendedDetector, LawDetector, PooledDetector
 
 KINDS: dict[type, dict[str, type]] = {
-    Controller: {"neighbours": NeighbourController},
-    Detector: {"blended": BlendedDetector},
+    Controller: {"neighbours": NeighbourController, "linear": LinearController},
+    Detector: {
+        "blended": BlendedDetector,
+        "laws": LawDetector,
+        "pooled": PooledDetector,
+        "extended": ExtendedDetector,
+    },
 }

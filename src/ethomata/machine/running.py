@@ -8,6 +8,7 @@ from ethomata.actions.controller import Situation
 from ethomata.actions.features import LAGS
 from ethomata.arrays import Bools, Floats, Ints
 from ethomata.compiling import kernel
+from ethomata.machine.cast import cast_of
 from ethomata.machine.machine import Machine
 from ethomata.machine.tables import action_weights, rule_tables
 from ethomata.world.triggers import NO, YES, Triggers
@@ -23,9 +24,14 @@ class Decision(NamedTuple):
 
 
 class Agents:
-    """`states` is -1 until the first step. `fired` is the trigger that decided the last step, or -1."""
+    """`states` is -1 until the first step. `fired` is the trigger that decided the last step, or -1.
 
-    def __init__(self, machine: Machine, count: int, rng: np.random.Generator) -> None:
+    An agent's steps are those of the controllers times its entry in `paces`.
+    """
+
+    def __init__(
+        self, machine: Machine, count: int, rng: np.random.Generator, paces: Floats | None = None
+    ) -> None:
         self.machine, self.rng = machine, rng
         self.states, self.fired = np.full(count, -1), np.full(count, -1)
         self.time_in_state = np.zeros(count)
@@ -35,11 +41,15 @@ class Agents:
         self._triggers = Triggers.of(machine.switching.triggers, machine.layout.sense_names)
         self._tables = rule_tables(machine.switching)
         self._runs = action_weights([state.runs for state in machine.switching.states], machine.action_names)
-        self._handling = np.array([(action.pick_up, action.let_go) for action in machine.actions], np.float64)
+        self._cast = cast_of(machine)
+        self._actions, self._time_in_action = np.full(count, -1), np.zeros(count, np.int64)
+        self._gains = np.ones((count, self._width))
+        if paces is not None:
+            self._gains[:, :2] = paces[:, None]
 
     def step(self, senses: Floats) -> Decision:
         """Switch, then act. Follow it with `remember`."""
-        count, actions = len(senses), self.machine.actions
+        count, (controllers, roles, handling) = len(senses), self._cast
         answers = self._triggers.ask(senses, self.time_in_state)
         draws = self.rng.random((count, 4))
         if self.states[0] < 0:
@@ -47,17 +57,29 @@ class Agents:
         chosen, handles = np.empty(count, np.int64), np.empty((2, count), bool)
         order, chances, _ = self._tables
         _switch(answers, order, chances, draws, self.states, self.time_in_state, self.fired)
-        _choose(self.states, self._runs, self._handling, draws, chosen, handles)
+        _choose(
+            self.states,
+            self._runs,
+            roles,
+            handling,
+            draws,
+            self._actions,
+            self._time_in_action,
+            chosen,
+            handles,
+        )
         situation = Situation(senses, self._columns, self.machine.features.encode(senses, self._earlier))
         motors = np.empty((count, self._width))
         for index in np.bincount(chosen).nonzero()[0].tolist():
             agents = (chosen == index).nonzero()[0]
-            motors[agents] = actions[index].controller.act(situation, agents, self.rng)
-        return Decision(motors, handles[0], handles[1], chosen)
+            motors[agents] = controllers[index].act(situation, agents, self.rng)
+        return Decision(motors * self._gains, handles[0], handles[1], self._actions.copy())
 
     def remember(self, motors: Floats) -> None:
         """Keep the step as it was really made, which a wall may have cut short."""
-        self._earlier = np.concatenate([motors, self._earlier[:, : (LAGS - 1) * self._width]], axis=1)
+        self._earlier = np.concatenate(
+            [motors / self._gains, self._earlier[:, : (LAGS - 1) * self._width]], axis=1
+        )
 
     def _first_states(self, answers: Ints) -> Ints:
         """Drawn by each state's share, and by how usual these answers are in it."""
@@ -96,9 +118,21 @@ def _switch(
 
 @kernel
 def _choose(
-    states: Ints, runs: Floats, handling: Floats, draws: Floats, chosen: Ints, handles: Bools
+    states: Ints,
+    runs: Floats,
+    roles: Ints,
+    handling: Floats,
+    draws: Floats,
+    actions: Ints,
+    ages: Ints,
+    chosen: Ints,
+    handles: Bools,
 ) -> None:
+    """Each agent's action, and then the controller that makes this step of it."""
     for agent in range(len(states)):
-        chosen[agent] = action = _pick(runs[states[agent]], draws[agent, 1])
-        handles[0, agent] = draws[agent, 2] < handling[action, 0]
-        handles[1, agent] = draws[agent, 3] < handling[action, 1]
+        action = _pick(runs[states[agent]], draws[agent, 1])
+        ages[agent] = min(ages[agent] + 1, roles.shape[2] - 1) if action == actions[agent] else 0
+        actions[agent] = action
+        chosen[agent] = controller = roles[states[agent], action, ages[agent]]
+        handles[0, agent] = draws[agent, 2] < handling[controller, 0]
+        handles[1, agent] = draws[agent, 3] < handling[controller, 1]

@@ -14,6 +14,7 @@ class Training:
     """`fingerprints` tells each recording again under any name, and `ranges` has each sense's finite extremes.
 
     `held_out[a][b]` counts the frames labelled a that were detected as b when their labels were withheld.
+    `paces[recording][id]` is the factor on an agent's steps that discovery set aside, where that is not 1.
     """
 
     version: str = ""
@@ -24,6 +25,14 @@ class Training:
     fingerprints: Mapping[str, str] = field(default_factory=dict)
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     held_out: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    paces: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+
+    def check(self) -> None:
+        if not all(0 < pace < np.inf for by_id in self.paces.values() for pace in by_id.values()):
+            raise ValueError("a pace is not a positive number")
+
+    def pace(self, recording: str, agent: str) -> float:
+        return self.paces.get(recording, {}).get(agent, 1.0)
 
 
 def sense_ranges(episodes: Episodes) -> dict[str, tuple[float, float]]:

@@ -1,0 +1,178 @@
+"""A cut gives each frame to one linear law. EM improves it, at a fixed price for each switch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ethomata import iohmm
+from ethomata.actions.linear import Fitted, Law, fit_law
+from ethomata.arrays import Bools, Floats, Ints
+from ethomata.learning.labelled import clamped
+
+SWITCH_PRICE = 8.0
+_FEWEST_FRAMES = 6
+_SHORTEST_STAY = 10
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Stretches of tracks, end to end.
+
+    By row: `features`, `motors`, the `owners` (individuals) and the `labels`, -1 where there is none. The first
+    `anchors` laws of any cut belong to the labels. `remembered` marks the features made of earlier motors.
+    Each frame counts as `weight` of one, which is below 1 where neighbouring frames repeat their evidence.
+    """
+
+    features: Floats
+    motors: Floats
+    owners: Ints
+    labels: Ints
+    lengths: Ints
+    floors: Floats
+    remembered: Bools
+    anchors: int = 0
+    weight: float = 1.0
+
+    def __len__(self) -> int:
+        return len(self.motors)
+
+    @cached_property
+    def firsts(self) -> Bools:
+        firsts = np.zeros(len(self), bool)
+        firsts[np.cumsum(self.lengths) - self.lengths] = True
+        return firsts
+
+    def without_features(self) -> Self:
+        return replace(self, features=self.features[:, :0], remembered=self.remembered[:0])
+
+    def fit(self, rows: Ints, last: Law | None, shares: Floats | float = 1.0) -> Fitted:
+        features, motors = self.features[rows], self.motors[rows]
+        weights = np.full(len(rows), self.weight) * shares
+        last = last or fit_law(features, motors, self.floors, None, weights).law
+        return fit_law(features, motors, self.floors, last, weights)
+
+    def evidence(self, laws: Sequence[Law]) -> Floats:
+        """Weighted log densities, (rows, laws)."""
+        return self.weight * np.column_stack([law.scored(self.features, self.motors)[0] for law in laws])
+
+    def held_to_labels(self, evidence: Floats) -> Floats:
+        return clamped(evidence, self.labels) if self.anchors else evidence
+
+
+@dataclass(frozen=True)
+class Cut:
+    """`path` is each row's law, and `evidence` (rows, laws) how well every law explains it."""
+
+    sample: Sample
+    fits: tuple[Fitted, ...]
+    path: Ints
+    evidence: Floats
+
+    def __len__(self) -> int:
+        return len(self.fits)
+
+    @property
+    def laws(self) -> list[Law]:
+        return [fit.law for fit in self.fits]
+
+    @cached_property
+    def frames(self) -> Ints:
+        return np.bincount(self.path, minlength=len(self))
+
+    @cached_property
+    def starts(self) -> Ints:
+        """The first row of each bout."""
+        return np.flatnonzero(self.sample.firsts | (self.path != np.roll(self.path, 1)))
+
+    @cached_property
+    def own(self) -> Floats:
+        return self.evidence[np.arange(len(self.path)), self.path]
+
+    @cached_property
+    def switches(self) -> Ints:
+        """How often each law hands over to each other."""
+        rows = self.starts[~self.sample.firsts[self.starts]]
+        pairs = self.path[rows - 1] * len(self) + self.path[rows]
+        return np.bincount(pairs, minlength=len(self) ** 2).reshape(len(self), -1)
+
+    @property
+    def score(self) -> float:
+        prices = sum(price(fit.law, fit.count) for fit in self.fits)
+        return float(self.own.sum() - SWITCH_PRICE * self.switches.sum() - prices)
+
+    def bout_lengths(self, law: int) -> Ints:
+        return np.diff(self.starts, append=len(self.path))[self.path[self.starts] == law]
+
+    def rows(self, law: int) -> Ints:
+        return np.flatnonzero(self.path == law)
+
+
+def price(law: Law, count: float) -> float:
+    """What BIC charges for a law's parameters."""
+    parts = (law.slopes, law.couplings, law.scales, law.scales, np.isfinite(law.levels))
+    return 0.5 * np.log(count + 1) * sum(map(np.count_nonzero, parts))
+
+
+def improved(sample: Sample, path: Ints, laws: Sequence[Law | None], iterations: int) -> Cut:
+    """Viterbi EM. A law that is left with hardly any frames is dropped."""
+    for _ in range(iterations):
+        frames = np.bincount(path, minlength=len(laws))
+        kept = [
+            index
+            for index, count in enumerate(frames)
+            if index < sample.anchors or count >= min(_FEWEST_FRAMES, frames.max())
+        ]
+        fits = tuple(sample.fit(np.flatnonzero(path == index), laws[index]) for index in kept)
+        cut = decoded(sample, fits)
+        path, laws = cut.path, cut.laws
+    return cut
+
+
+def decoded(sample: Sample, fits: tuple[Fitted, ...]) -> Cut:
+    evidence = sample.evidence([fit.law for fit in fits])
+    return Cut(sample, fits, sticky_path(sample.held_to_labels(evidence), sample.lengths), evidence)
+
+
+def sticky_path(evidence: Floats, lengths: Ints) -> Ints:
+    chain = _chain(np.where(np.eye(evidence.shape[1]), 1, np.exp(-SWITCH_PRICE)))
+    return iohmm.viterbi(chain, evidence, None, lengths)
+
+
+def polished(cut: Cut, iterations: int) -> Cut:
+    """Full EM, in which the switches have the chances that the data give them, short of flicker."""
+    sample, fits, evidence = cut.sample, cut.fits, cut.evidence
+    counts, reached = cut.switches + np.diag(cut.frames), -np.inf
+    for _ in range(iterations):
+        exits = (counts + 0.1) * (1 - np.eye(len(cut)))
+        stays = np.maximum(counts.diagonal() + 1, (_SHORTEST_STAY - 1) * exits.sum(1))
+        chain, held = _chain(exits + np.diag(stays)), sample.held_to_labels(evidence)
+        shares, _, likelihood = iohmm.posteriors(chain, held, None, sample.lengths)
+        if abs(likelihood - reached) < 5e-5 * len(sample) or shares.sum(0).min() < 1:
+            break
+        counts, reached = iohmm.expect(chain, held, None, sample.lengths).transitions[0], likelihood
+        members = [np.flatnonzero(column > 0.01) for column in shares.T]
+        fits = tuple(
+            sample.fit(rows, fit.law, shares[rows, index])
+            for index, (rows, fit) in enumerate(zip(members, fits, strict=True))
+        )
+        evidence = sample.evidence([fit.law for fit in fits])
+    return Cut(sample, fits, shares.argmax(1), evidence)
+
+
+def frame_weight(cut: Cut) -> float:
+    """1 over the time for which a frame's fit foretells that of the next frames. It is 1 if the laws are right."""
+    fit = cut.own - (np.bincount(cut.path, cut.own, len(cut)) / np.maximum(cut.frames, 1))[cut.path]
+    fit = fit.clip(*np.quantile(fit, [0.02, 0.98]))
+    fit -= fit.mean()
+    if fit.std() < 0.3:
+        return 1.0
+    return 1 / max(1.0, 1 + 2 * sum(fit[lag:] @ fit[:-lag] for lag in range(1, 10)) / (fit @ fit))
+
+
+def _chain(weights: Floats) -> iohmm.Parameters:
+    count = len(weights)
+    transitions = weights / weights.sum(1, keepdims=True)
+    return iohmm.Parameters(np.full(count, 1 / count), transitions[None], np.eye(count))

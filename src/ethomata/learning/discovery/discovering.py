@@ -1,0 +1,149 @@
+"""Discovery as a stage of learning: episodes in, actions with their detector and evidence out."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ethomata.actions.features import Features
+from ethomata.actions.linear import LinearMixture, fit_mixture, log_densities
+from ethomata.actions.resolution import floors_of
+from ethomata.arrays import Floats, Ints
+from ethomata.errors import InputError, listing
+from ethomata.learning.discovery.cutting import Cut, sticky_path
+from ethomata.learning.discovery.kinship import actions_of, shortfalls
+from ethomata.learning.discovery.sampling import Drawn, draw_sample
+from ethomata.learning.discovery.search import SEEDS, search
+from ethomata.learning.labelled import clamped
+from ethomata.learning.naming import name_actions
+from ethomata.learning.options import MAX_STATES
+from ethomata.machine.detection import Evidence, FoundActions
+from ethomata.machine.discovered import ExtendedDetector, LawDetector, extended
+from ethomata.machine.paces import at_common_pace
+from ethomata.machine.view import View, fit_view
+from ethomata.progress import say
+from ethomata.study.schema import Study
+from ethomata.world.episodes import UNLABELLED, Episodes
+
+_SAMPLE_ROWS, _CHECK_ROWS = 16_000, 6000
+_MOST_ON_TRACKS, _MOST_IN_LOGS = 6, 12
+_ROWS_PER_FIT = 4000
+# Behaviour is new if every labelled action explains it worse by this many nats a frame, on this many frames.
+_UNLIKE, _FEWEST_NEW_FRAMES = 1.5, 30
+
+
+def discover_actions(
+    episodes: Episodes,
+    features: Features,
+    encoded: Floats,
+    view: View,
+    study: Study,
+    count: int | None = None,
+) -> FoundActions:
+    """The actions of episodes that have no labels: `count` of them, or as many as are worth telling apart."""
+    if not episodes.layout.motors:
+        raise InputError(
+            "With no labels, actions are found in the outputs, and there are none. Give --outputs."
+        )
+    drawn = _draw(episodes, features, encoded, view, count, _SAMPLE_ROWS)
+    cut = search(drawn.sample, drawn.kinds, count, 3, _most(episodes))
+    detector = _detector(drawn, cut, actions_of(cut, count or 1))
+    detected = detector.evidence(episodes, encoded)
+    path = sticky_path(detected, episodes.lengths)
+    order = np.argsort(-np.bincount(path, minlength=detected.shape[1]), kind="stable")
+    detector = replace(detector, mixtures=tuple(detector.mixtures[index] for index in order))
+    detected, path = np.ascontiguousarray(detected[:, order]), np.argsort(order)[path]
+    _report_shortage(len(order), count)
+    paced = at_common_pace(episodes, view.pace_of_tracks(episodes))
+    # A smoothed step knows the future, so it cannot stand for P(motors | senses).
+    motor = _motor_evidence(paced, features, path, len(order)) if view.smoothed else detected
+    return FoundActions(name_actions(paced, study, path, len(order)), detector, Evidence(detected, motor))
+
+
+def extend_actions(
+    found: FoundActions,
+    episodes: Episodes,
+    features: Features,
+    encoded: Floats,
+    study: Study,
+    count: int | None = None,
+) -> FoundActions:
+    """The labelled actions, then those of the unlabelled frames that resemble none, or enough to make `count`."""
+    known, labels = len(found.names), episodes.labels
+    if count is not None and count < known:
+        raise InputError(
+            f"actions: {count} is fewer than the {known} that the labels name ({listing(found.names)}). "
+            "Ask for more, or give --no-labels."
+        )
+    unlabelled = np.count_nonzero((labels == UNLABELLED) & np.isfinite(episodes.motors).any(1))
+    if count == known or unlabelled < _FEWEST_NEW_FRAMES:
+        _report_shortage(known, count)
+        return found
+    drawn = _draw(
+        episodes, features, encoded, fit_view(episodes), count, _SAMPLE_ROWS if count else _CHECK_ROWS
+    )
+    cut = search(
+        drawn.sample, drawn.kinds, count, 2 if count else 1, min(known + _most(episodes), MAX_STATES)
+    )
+    actions = actions_of(cut, count or 1)
+    if count is None:
+        actions = _without_lookalikes(cut, actions)
+    total = int(actions.max()) + 1
+    _report_shortage(total, count)
+    if total == known:
+        return found
+    laws = _detector(drawn, cut, actions)
+    detected = clamped(extended(found.evidence.detected, laws.evidence(episodes, encoded)), labels)
+    path = sticky_path(detected, episodes.lengths)
+    names = name_actions(episodes, study, path, total, found.names)
+    say(f"Found in the unlabelled frames: {'; '.join(names[known:])}.")
+    motor = clamped(_motor_evidence(episodes, features, path, total), labels)
+    return FoundActions(names, ExtendedDetector(found.detector, laws, known), Evidence(detected, motor))
+
+
+def _most(episodes: Episodes) -> int:
+    return _MOST_ON_TRACKS if episodes.layout.spatial else _MOST_IN_LOGS
+
+
+def _draw(
+    episodes: Episodes, features: Features, encoded: Floats, view: View, count: int | None, rows: int
+) -> Drawn:
+    senses = encoded[:, : features.lags.count(0)]
+    return draw_sample(episodes, senses, view, max(SEEDS, min(2 * (count or 0), MAX_STATES + 8)), rows)
+
+
+def _detector(drawn: Drawn, cut: Cut, actions: Ints) -> LawDetector:
+    mixtures = []
+    for action in range(actions.max() + 1):
+        members = np.flatnonzero(actions == action)
+        frames = cut.frames[members] + 1.0
+        mixtures.append(LinearMixture(frames / frames.sum(), tuple(cut.fits[law].law for law in members)))
+    return LawDetector(drawn.view, drawn.features, tuple(mixtures), cut.sample.weight)
+
+
+def _without_lookalikes(cut: Cut, actions: Ints) -> Ints:
+    """Each discovered action that resembles a labelled one becomes a mode of it."""
+    anchors, shortfall, actions = cut.sample.anchors, shortfalls(cut), actions.copy()
+    labelled_laws = np.flatnonzero(actions < anchors)
+    for action in range(anchors, actions.max() + 1):
+        members = actions == action
+        frames = cut.frames[members]
+        apart = frames @ shortfall[members][:, labelled_laws] / max(frames.sum(), 1)
+        if apart.min() < _UNLIKE or frames.sum() < _FEWEST_NEW_FRAMES:
+            actions[members] = actions[labelled_laws[apart.argmin()]]
+    return np.unique(actions, return_inverse=True)[1]
+
+
+def _motor_evidence(episodes: Episodes, features: Features, path: Ints, count: int) -> Floats:
+    """log P(motors | senses) of the steps as they were recorded."""
+    encoded = features.of_tracks(episodes.senses, episodes.motors, episodes.lengths)
+    floors, mixtures = floors_of(episodes.layout, episodes.motors), []
+    for action in range(count):
+        rows = np.flatnonzero(path == action)
+        rows = rows[:: len(rows) // _ROWS_PER_FIT + 1]
+        mixtures.append(fit_mixture(encoded[rows], episodes.motors[rows], floors, iterations=3))
+    return log_densities(mixtures, encoded, episodes.motors)
+
+
+def _report_shortage(found: int, count: int | None) -> None:
+    if count is not None and found < count:
+        say(f"{count} actions were asked for, but the frames give only {found}.")

@@ -1,0 +1,93 @@
+"""Ways to do with one law fewer, and what each costs in log-likelihood."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ethomata.actions.linear import Law
+from ethomata.actions.regression import solve
+from ethomata.actions.resolution import DISCRETE
+from ethomata.arrays import Floats, Ints
+from ethomata.learning.discovery.cutting import SWITCH_PRICE, Cut, price
+
+
+class Move(NamedTuple):
+    """The `loss` is net of the switches and parameters saved; `frames` are those of the law that goes."""
+
+    loss: float
+    frames: int
+    path: Ints
+    laws: list[Law]
+
+    @property
+    def loss_per_frame(self) -> float:
+        return self.loss / max(self.frames, 1)
+
+
+def moves(cut: Cut) -> list[Move]:
+    """Every deletion, and the most promising mergers. The laws of labels are never lost."""
+    estimates = sorted(_estimated_mergers(cut))
+    by_frame = sorted(estimates, key=lambda pair: pair[0] / max(cut.frames[list(pair[1:])].min(), 1))
+    pairs = dict.fromkeys(pair[1:] for pair in by_frame[:2] + estimates[:2])
+    return [*_deletions(cut), *(_merger(cut, *pair) for pair in pairs)]
+
+
+def _deletions(cut: Cut) -> Iterator[Move]:
+    """Each bout of the deleted law goes to the best of the others."""
+    bouts, laws = np.arange(len(cut.starts)), cut.path[cut.starts]
+    totals = np.add.reduceat(cut.evidence, cut.starts)
+    own = totals[bouts, laws]
+    following = np.flatnonzero(~cut.sample.firsts[cut.starts])
+    totals[following, laws[following - 1]] += SWITCH_PRICE
+    totals[following - 1, laws[following]] += SWITCH_PRICE
+    totals[bouts, laws] = -np.inf
+    losses = np.bincount(laws, own - totals.max(1), len(cut))
+    heirs = np.repeat(totals.argmax(1), np.diff(cut.starts, append=len(cut.path)))
+    for index in range(cut.sample.anchors, len(cut)):
+        loss = losses[index] - price(cut.fits[index].law, cut.fits[index].count)
+        yield Move(loss, cut.frames[index], np.where(cut.path == index, heirs, cut.path), cut.laws)
+
+
+def _estimated_mergers(cut: Cut) -> Iterator[tuple[float, int, int]]:
+    """The loss of each merger if errors were normal, which needs only the sums that the fits kept."""
+    sample = cut.sample
+    tallies = [
+        np.bincount(cut.path[column == level], minlength=len(cut)) * sample.weight
+        for column in sample.motors[:, sample.floors == DISCRETE].T
+        for level in np.unique(column[np.isfinite(column)])
+    ]
+    levels = np.array(tallies).reshape(-1, len(cut)).T
+
+    def cost(gram: Floats, count: float, seen: Floats, frames: float) -> float:
+        solution = solve(gram, np.count_nonzero(sample.floors > 0), count)
+        return float(
+            count / 2 * np.log1p(solution.squares / (gram[0, 0] + 1e-9)).sum()
+            + 0.5 * np.log(count + 1) * (solution.terms + 1).sum()
+            - seen @ np.log((seen + 1e-9) / (frames * sample.weight + 1e-9))
+        )
+
+    sums = [(fit.gram, fit.count, levels[index], cut.frames[index]) for index, fit in enumerate(cut.fits)]
+    alone = [cost(*parts) for parts in sums]
+    for one, other in combinations(range(len(cut)), 2):
+        if other >= sample.anchors:
+            pooled = cost(*(a + b for a, b in zip(sums[one], sums[other], strict=True)))
+            yield pooled - alone[one] - alone[other] - _switches_saved(cut, one, other), one, other
+
+
+def _merger(cut: Cut, one: int, other: int) -> Move:
+    sample, path = cut.sample, np.where(cut.path == other, one, cut.path)
+    rows = np.flatnonzero(path == one)
+    law, _, count = sample.fit(rows, None)
+    density = sample.weight * law.scored(sample.features[rows], sample.motors[rows])[0]
+    saved = sum(price(cut.fits[index].law, cut.fits[index].count) for index in (one, other)) - price(
+        law, count
+    )
+    loss = cut.own[rows].sum() - density.sum() - _switches_saved(cut, one, other) - saved
+    laws = [law if index == one else old for index, old in enumerate(cut.laws)]
+    return Move(float(loss), min(cut.frames[one], cut.frames[other]), path, laws)
+
+
+def _switches_saved(cut: Cut, one: int, other: int) -> float:
+    return SWITCH_PRICE * float(cut.switches[one, other] + cut.switches[other, one])

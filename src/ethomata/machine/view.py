@@ -1,0 +1,123 @@
+"""The form in which discovery looks at the motors."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ethomata.actions.columns import Layout
+from ethomata.actions.features import frame_in_track
+from ethomata.arrays import Floats, Ints
+from ethomata.machine.paces import Paces, at_common_pace, fit_paces, individuals
+from ethomata.world.episodes import Episodes
+from ethomata.world.steps import wrapped
+
+_REACH = 8
+# The ratio of tracking noise to the variance of a frame's change in velocity, which sets a width of 5 frames.
+_NOISE_RATIO = 8.0
+_JITTER = -0.2
+
+
+@dataclass(frozen=True)
+class View:
+    """Steps are divided by their animal's pace. Tracks that are `smoothed` become their Kalman-smoothed steps,
+    then how rough the raw steps and turns are. Without a heading a step is a length, which is `rooted`: the cube
+    root makes such skewed values nearly normal."""
+
+    paces: Paces | None = None
+    rooted: bool = False
+    smoothed: bool = False
+
+    def pace_of_tracks(self, episodes: Episodes) -> Floats:
+        return self.paces.of_tracks(episodes) if self.paces else np.ones(len(episodes.lengths))
+
+    def width(self, layout: Layout) -> int:
+        return len(layout.motors) + 2 * self.smoothed + (not layout.spatial)
+
+    def motors(self, episodes: Episodes) -> Floats:
+        """A log gains a column that is 1 where a row repeats the last, to tell holding from creeping."""
+        if not episodes.layout.spatial:
+            return np.column_stack([episodes.motors, _repeats(episodes)])
+        motors = at_common_pace(episodes, self.pace_of_tracks(episodes)).motors
+        if self.smoothed:
+            motors = _smoothed(replace(episodes, motors=motors), self.rooted)
+        return np.column_stack([np.cbrt(motors[:, 0]), motors[:, 1:]]) if self.rooted else motors
+
+
+def fit_view(episodes: Episodes) -> View:
+    if not episodes.layout.spatial:
+        return View()
+    rooted = not (np.abs(episodes.motors[:, 1]) > 0).any() and not (episodes.motors[:, 0] < 0).any()
+    return View(fit_paces(episodes), rooted, _is_jittery(_steps(episodes.motors, rooted)))
+
+
+def kalman_smoothed(steps: Floats, lengths: Ints) -> Floats:
+    """The steps between Kalman-smoothed positions, under a model of constant velocity.
+
+    In its steady state that smoother is a fixed filter with gain 1 / (1 + ratio * (2 - 2 cos w)^2).
+    An unknown step is taken as the line between its neighbours, and stays unknown in the result.
+    """
+    gain = 1 / (1 + _NOISE_RATIO * (2 - 2 * np.cos(np.linspace(0, np.pi, 65))) ** 2)
+    taps = np.roll(np.fft.irfft(gain), _REACH)[: 2 * _REACH + 1]
+    return _filtered(steps, lengths, taps / taps.sum())
+
+
+def _filtered(values: Floats, lengths: Ints, taps: Floats) -> Floats:
+    """Each track is mirrored at its ends."""
+    room = lengths + 2 * _REACH
+    place, size = frame_in_track(room) - _REACH, np.repeat(lengths, room)
+    inside = (place >= 0) & (place < size)
+    mirrored = np.minimum(np.abs(place), 2 * size - 2 - place).clip(0, size - 1)
+    sources = mirrored + np.repeat(np.cumsum(lengths) - lengths, room)
+    result = np.full(values.shape, np.nan)
+    for index, column in enumerate(values.T):
+        known = np.isfinite(column)
+        if known.any():
+            whole = np.interp(sources, np.flatnonzero(known), column[known])
+            result[known, index] = np.convolve(whole, taps, "same")[inside][known]
+    return result
+
+
+def _repeats(episodes: Episodes) -> Floats:
+    changes = np.diff(episodes.motors, axis=0, prepend=np.nan)
+    changes[episodes.starts] = np.nan
+    return np.where(np.isnan(changes).all(1), np.nan, ~(np.abs(changes) > 0).any(1))
+
+
+def _steps(motors: Floats, rooted: bool) -> Floats:
+    """Motors in which tracking noise adds up to nothing. Without a heading those are the steps in x and y."""
+    if not rooted:
+        return motors
+    direction = np.nancumsum(motors[:, 2])
+    return motors[:, :1] * np.column_stack([np.cos(direction), np.sin(direction)])
+
+
+def _is_jittery(steps: Floats) -> bool:
+    """Whether one step tends to undo the last, and no motor holds steady enough to show actions through that."""
+    correlations = []
+    for column in steps.T:
+        known = column[np.isfinite(column)]
+        if known.size and known.std() > 0:
+            centred = np.nan_to_num(column.clip(*np.quantile(known, [0.01, 0.99])) - known.mean())
+            correlations.append(centred[1:] @ centred[:-1] / max(centred @ centred, 1e-300))
+    return len(steps) > 100 and min(correlations, default=0) < _JITTER and max(correlations) < 0.4
+
+
+def _smoothed(episodes: Episodes, rooted: bool) -> Floats:
+    raw, lengths = _steps(episodes.motors, rooted), episodes.lengths
+    steps = kalman_smoothed(raw, lengths)
+    squares = (raw - steps) ** 2
+    power = np.column_stack([squares[:, :2].sum(1), squares[:, 2:].sum(1)])
+    bell = np.exp(-0.5 * (np.arange(-_REACH, _REACH + 1) / 2) ** 2)
+    power = _filtered(power, lengths, bell / bell.sum())
+    roughness = np.zeros(power.shape)
+    # Each animal's quiet frames show its tracking noise, and only what exceeds that is behaviour.
+    owners = individuals(episodes)[episodes.tracks]
+    for rows in np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners))[:-1]):
+        for index, column in enumerate(power[rows].T):
+            if (column > 0).any():
+                roughness[rows, index] = np.log(column / np.quantile(column[column > 0], 0.25) + 0.5)
+    if rooted:
+        direction = np.arctan2(steps[:, 1], steps[:, 0])
+        turn = np.where(frame_in_track(lengths) > 0, wrapped(np.diff(direction, prepend=0)), np.nan)
+        steps = np.column_stack([np.hypot(*steps.T), 0 * turn, turn])
+    return np.column_stack([steps, np.where(np.isnan(power), np.nan, roughness)])

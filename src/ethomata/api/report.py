@@ -1,0 +1,62 @@
+"""`report`: one page that shows a model beside recordings."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ethomata import __version__
+from ethomata.api.inputs import recordings_for, world_for
+from ethomata.errors import InputError
+from ethomata.report.writing import Origin, report_html
+from ethomata.saving import replacing
+from ethomata.study.loading import StudySource
+
+if TYPE_CHECKING:
+    from ethomata.api.model import Model
+
+_MOST_NAMES = 40
+
+
+def report(
+    model: "Model | str | os.PathLike[str]",
+    files: Any,
+    path: str | os.PathLike[str],
+    *,
+    study: StudySource = None,
+    seed: int = 0,
+) -> None:
+    """Write one HTML file that works offline: the machine, a player, the ethogram, and how well it fits.
+
+    files: the recordings to show it on; None if the study has a sheet. Any labels in them are scored.
+    """
+    from ethomata.api.model import as_model
+
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path}: a report is a web page. End the name in .html.")
+    if seed < 0:
+        raise InputError(f"seed: {seed} is negative. Give a whole number from 0 up.")
+    machine = as_model(model).machine
+    world = world_for(machine, study)
+    origin = Origin(_command(model, files, path, study, seed), __version__, seed)
+    with replacing(path) as file:
+        recordings = recordings_for(machine, files, world, use_labels=True)
+        file.write(report_html(machine, recordings, world, origin).encode())
+
+
+def _command(model: object, files: object, path: object, study: object, seed: int) -> str:
+    """With no folders, which would tell readers about the author's computer. Capitals stand for objects."""
+
+    def named(given: object, otherwise: str) -> str:
+        return Path(given).name if isinstance(given, str | os.PathLike) else otherwise
+
+    listed = [] if files is None else files if isinstance(files, list | tuple) else [files]
+    words = [
+        "ethomata",
+        "report",
+        named(model, "MODEL"),
+        *(named(one, "TABLE") for one in listed[:_MOST_NAMES]),
+    ]
+    words += ["..."] * (len(listed) > _MOST_NAMES)
+    words += [] if study is None else ["--study", named(study, "STUDY")]
+    return shlex.join([*words, "--seed", str(seed), "-o", named(path, "")])

@@ -1,0 +1,109 @@
+"""Run the machine from the first frame of each clip, and set the two side by side for the player."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ethomata.evaluation.behaviour import Behaviour, pooled, recorded, simulated
+from ethomata.machine.machine import Machine
+from ethomata.pages.geometry import world_of
+from ethomata.recordings.recording import Tracks
+from ethomata.report.clips import Clip, shown_channels
+from ethomata.report.firing import entering_rules
+from ethomata.report.footage import Footage, footage_of, resting_objects
+from ethomata.simulation.logs import run_on_inputs
+from ethomata.simulation.runs import Simulation, Trace
+from ethomata.simulation.starts import start_of
+from ethomata.study.schema import Study
+
+# With no arena, both sides have one view, unless the simulated agents stray over this many times the size.
+_STRAYING = 2.5
+
+
+def playable(
+    machine: Machine, study: Study, clips: Sequence[Clip], rng: np.random.Generator
+) -> list[dict[str, Any]]:
+    """What `Clip` in footage.js takes. The clips all run together, for as long as the longest."""
+    if not clips:
+        return []
+    sides = (_beside_tracks if machine.layout.spatial else _beside_logs)(machine, study, clips, rng)
+    return [
+        {
+            "recording": clip.recording.name,
+            "first": clip.frames.start,
+            "frames": len(clip.frames),
+            "focus": clip.focus,
+            "present": clip.present,
+            "sides": [
+                {"ids": footage.ids, "values": footage.packed(), **more}
+                for footage, more in zip((clip.real, twin), settings, strict=True)
+            ],
+        }
+        for clip, (twin, settings) in zip(clips, sides, strict=True)
+    ]
+
+
+_Twin = tuple[Footage, list[dict[str, Any]]]
+
+
+def _beside_logs(
+    machine: Machine, study: Study, clips: Sequence[Clip], rng: np.random.Generator
+) -> Iterator[_Twin]:
+    real = pooled([recorded(clip.recording, study, machine.layout) for clip in clips])
+    run = run_on_inputs(machine, real.episodes, rng)
+    model = Behaviour(replace(real.episodes, motors=run.motors), real.poses, run.actions, run.states)
+    for twin in _footage_by_run(machine, model, [clip.frames for clip in clips]):
+        yield twin, [{}, {}]
+
+
+def _beside_tracks(
+    machine: Machine, study: Study, clips: Sequence[Clip], rng: np.random.Generator
+) -> Iterator[_Twin]:
+    tracks = [clip.recording for clip in clips if isinstance(clip.recording, Tracks)]
+    simulation = Simulation(machine, study, [start_of(one, study, rng) for one in tracks], rng)
+    lengths = np.array([len(clip.frames) for clip in clips])
+    trace = simulation.advance(int(lengths.max()), keep_senses=True)
+    model = simulated(simulation, trace, lengths, np.ones(len(clips), bool))
+    twins = _footage_by_run(machine, model, [range(length) for length in lengths])
+    for run, (clip, recording, twin) in enumerate(zip(clips, tracks, twins, strict=True)):
+        objects = (
+            recording.objects.with_columns(pl.col("frame") - clip.frames.start),
+            _objects_of_run(simulation, trace, run, len(clip.frames)),
+        )
+        most = clip.real.values["x"].size // 3
+        worlds = _worlds(study, clip.real, twin, recording.y_axis)
+        yield (
+            twin,
+            [
+                {"world": world, "objects": resting_objects(lying, list(study.objects), most)}
+                for world, lying in zip(worlds, objects, strict=True)
+            ],
+        )
+
+
+def _footage_by_run(machine: Machine, model: Behaviour, frames: Sequence[range]) -> Iterator[Footage]:
+    rules, channels = entering_rules(machine.switching, model.episodes, model.states), shown_channels(machine)
+    for run, span in enumerate(frames):
+        yield footage_of(model, rules, np.flatnonzero(model.runs == run), span, channels)
+
+
+def _objects_of_run(simulation: Simulation, trace: Trace, run: int, frames: int) -> pl.DataFrame:
+    stage = simulation.stage
+    parts = [pl.DataFrame(schema={"frame": pl.Int64, "x": pl.Float64, "y": pl.Float64, "kind": pl.String})]
+    for kind, places, things in zip(stage.study.objects, trace.objects, stage.objects, strict=True):
+        own = places[:frames, things.starts[run] : things.starts[run + 1]]
+        x, y = own.reshape(-1, 2).T
+        table = pl.DataFrame({"frame": np.repeat(np.arange(frames), own.shape[1]), "x": x, "y": y})
+        parts.append(table.with_columns(kind=pl.lit(kind)))
+    return pl.concat(parts)
+
+
+def _worlds(study: Study, real: Footage, twin: Footage, y_axis: str) -> list[dict[str, Any]]:
+    own, both = (
+        world_of(study, points, y_axis) for points in (real.points, np.vstack([real.points, twin.points]))
+    )
+    sizes = [np.ptp(np.reshape(world["box"], (2, 2)), axis=0).max() for world in (own, both)]
+    return [both if sizes[1] <= _STRAYING * sizes[0] else own, both]

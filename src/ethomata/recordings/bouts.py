@@ -5,6 +5,8 @@ from typing import Literal
 
 import polars as pl
 
+NO_SUBJECT = "No focal subject"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Bouts:
@@ -19,7 +21,7 @@ class Bouts:
     unit: Literal["frames", "seconds"]
     recording: str | None = None
     hints: tuple[str, ...] = ()
-    scored: bool = False
+    format: str = "table"
     fps: float | None = None
     notes: tuple[str, ...] = ()
 

@@ -1,15 +1,14 @@
 """A column of cells as numbers, times or names, with the row of any cell that is none of these."""
 
-import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NoReturn
 
 import numpy as np
 import polars as pl
 
 from ethomata.errors import InputError
-from ethomata.recordings.names import in_natural_order
+from ethomata.recordings.names import action_key, in_natural_order, tidied
 
 BLANKS = ["", "-", "--", "\u2013", "\u2014", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"]
 _YES_AND_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -18,6 +17,8 @@ _GROUPED_BY_COMMAS, _GROUPED_BY_POINTS = _GROUPED.format(",", r"\."), _GROUPED.f
 _CLOCK = r"^(?:(?<hours>\d+):)?(?<minutes>\d+):(?<seconds>\d\d(?:[.,]\d+)?)$"
 _DATE = r"^\d{4}[-/]\d\d?[-/]\d\d?"
 _LAST_FRAME = 2**53
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "msec": 1e-3, "min": 60.0, "h": 3600.0}
+MAX_ACTIONS = 1000
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Cells:
     place: str
     title: str
     separator: str = ","
+    unit: str = ""
 
     def refuse(self, wrong: pl.Series, cause: str) -> NoReturn:
         at = wrong.arg_true()[0]
@@ -74,7 +76,7 @@ def whole_numbers(cells: Cells) -> pl.Series:
             text = cells.text().str.replace(r"^([1-9]\d{0,2})[,.](\d{3})$", "$1$2")
             # 1.000 is a thousand beside 999, but one beside 0.000.
             if not text.str.contains(r"[.,]").any():
-                cells = Cells(text, cells.rows, cells.place, cells.title)
+                cells = replace(cells, values=text)
         values = numbers(cells)
         wrong = (values != values.round()) | ~(values.abs() <= _LAST_FRAME)
     if wrong.any():
@@ -93,43 +95,78 @@ def seconds(cells: Cells) -> pl.Series:
         values = values.cast(pl.Int64) / 1e9
     elif values.dtype.is_temporal():
         values = values.dt.epoch("us") / 1e6
-    values = values.cast(pl.Float64)
+    else:
+        values = values.cast(pl.Float64)
+        # Seconds since 1970 have ten digits, so more of them mean a finer unit.
+        finer = (
+            int((np.array([1e11, 1e14, 1e17]) < values.fill_nan(None).min()).sum())
+            if values.fill_nan(None).count()
+            else 0
+        )
+        values = values * _SECONDS.get(cells.unit, 1e-3**finer)
     if (wrong := ~(values.abs() < 1e19).fill_null(False)).any():
         cells.refuse(wrong, "is not a time. Write seconds, or a date and time like 2024-01-31 14:05:00.")
     return values
 
 
+def seconds_if_times(cells: Cells) -> pl.Series:
+    """For a column that is not needed: all null if it does not hold times."""
+    try:
+        return seconds(cells)
+    except InputError:
+        return pl.repeat(None, len(cells.values), dtype=pl.Float64, eager=True)
+
+
+def radians(cells: Cells) -> pl.Series:
+    return numbers(cells).radians() if cells.unit in ("deg", "degree", "degrees", "°") else numbers(cells)
+
+
 def names(cells: Cells, blank: Callable[[str], bool] = lambda name: not name) -> pl.Series:
-    """An Enum in natural order: trimmed, null where blank, and with 7.0 as 7."""
+    """An Enum in natural order: null where blank."""
     values = cells.values
     if values.dtype.is_float():
         values = values.fill_nan(None)
     if not (values.dtype.is_numeric() or values.dtype in (pl.String, pl.Categorical, pl.Enum)):
         values = cells.text()
     distinct = values.unique().drop_nulls()
-    spelt = [re.sub(r"^(-?\d+)\.0+$", r"\1", name.strip()) for name in distinct.cast(pl.String)]
-    tidied = [None if blank(name) else name for name in spelt]
-    kind = pl.Enum(in_natural_order(name for name in tidied if name is not None))
+    spelt = [None if blank(name) else name for name in map(tidied, distinct.cast(pl.String))]
+    kind = pl.Enum(in_natural_order(name for name in spelt if name is not None))
     if distinct.is_empty():
         return pl.repeat(None, len(values), dtype=kind, eager=True)
     if values.dtype not in (pl.Categorical, pl.Enum):
-        return values.replace_strict(distinct, pl.Series(tidied, dtype=kind), return_dtype=kind)
+        return values.replace_strict(distinct, pl.Series(spelt, dtype=kind), return_dtype=kind)
     codes = distinct.to_physical()
     lookup = np.zeros(int(codes.to_numpy().max()) + 1, np.uint32)
     lookup[codes.to_numpy()] = np.arange(len(codes))
-    return pl.Series(tidied, dtype=kind).gather(lookup).gather(values.to_physical())
+    return pl.Series(spelt, dtype=kind).gather(lookup).gather(values.to_physical())
 
 
 def actions(cells: Cells) -> pl.Series:
-    """Names of actions. "none" is a name that people give, and NA is what R writes for no label."""
-    return names(cells, lambda name: name.lower() in BLANKS and name.lower() != "none")
+    """Names of actions, each in its commonest spelling. "none" is a name, but NA is R's word for no label."""
+    values = names(cells, lambda name: name.lower() in BLANKS and name.lower() != "none")
+    spellings = categories(values)
+    if len(spellings) > MAX_ACTIONS:
+        raise InputError(
+            f'{cells.place}: the column "{cells.title}" holds over {MAX_ACTIONS:,} different actions. '
+            "If these are not labels, rename it."
+        )
+    if len(set(map(action_key, spellings))) == len(spellings):
+        return values
+    by_count = values.drop_nulls().rename("name").value_counts().sort("count", "name")["name"]
+    usual = {action_key(name): name for name in by_count}
+    return values.replace(spellings, [usual[action_key(name)] for name in spellings])
+
+
+def categories(values: pl.Series) -> list[str]:
+    assert isinstance(values.dtype, pl.Enum)
+    return values.dtype.categories.to_list()
 
 
 def _parsed(text: pl.Series, cells: Cells) -> pl.Series:
     quick = text.cast(pl.Float64, strict=False)
     if quick.null_count() == text.null_count():
         return quick
-    text = text.str.to_lowercase().replace(_YES_AND_NO).str.replace("\u2212", "-")
+    text = text.str.normalize("NFKC").str.to_lowercase().replace(_YES_AND_NO).str.replace("\u2212", "-")
     text = text.str.replace_all(r"(\d)[\s'\u2019](\d{3})", "$1$2")
     with_commas = text.filter(text.str.contains(",", literal=True))
     if with_commas.is_empty():

@@ -1,14 +1,22 @@
 """What a format's reader hands over: one recording as the file has it."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 import polars as pl
 
+from ethomata.arrays import Ints
 from ethomata.errors import InputError
+from ethomata.recordings.recording import BodyPoints
 from ethomata.study.schema import Study
 
 ONLY_AGENT = "0"
+POSTURE = "posture."
+
+
+def is_posture(column: str) -> bool:
+    return column.startswith(POSTURE)
 
 
 @dataclass(frozen=True)
@@ -23,21 +31,27 @@ class Request:
 
 @dataclass(frozen=True, kw_only=True)
 class Draft:
-    """`table` has `frame` or `time` (seconds) or both, in any order, and `x` and `y` unless it is a log.
+    """`table` has `frame` or TIME or both, in any order, and `x` and `y` unless it is a log.
 
     It may have `row` (for messages), `id`, `kind` and `action` (Enums), and any other column of a recording.
-    `name` is None where the file does not name its recordings.
+    `name` is None where the file does not name its recordings, and `part` tells apart those that it holds.
+    `first_frame` is the number that the format gives to the frame at time 0.
     """
 
     place: str
     format: str
     table: pl.DataFrame
     name: str | None = None
+    part: str | None = None
+    first_frame: int = 0
+    uneven: bool = False
     fps: float | None = None
     start_time: float = 0.0
     y_axis: Literal["up", "down"] = "up"
     in_degrees: bool = False
-    posture: tuple[str, ...] = ()
+    origin: tuple[float, float] | None = None
+    points: BodyPoints | None = None
+    landmarks: dict[str, tuple[float, float]] = field(default_factory=dict)
     inputs: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
     mended: dict[str, int] = field(default_factory=dict)
@@ -50,6 +64,14 @@ class Draft:
     def mend(self, table: pl.DataFrame, what: str, count: int) -> Self:
         counts = {what: self.mended.get(what, 0) + int(count)} if count else {}
         return replace(self, table=table, mended=self.mended | counts)
+
+    def without(self, rows: Ints, what: str, count: int | None = None) -> Self:
+        """With the positions of these rows missing, and all that came from them."""
+        if not len(rows):
+            return self
+        lost = [name for name in self.table.columns if name in ("x", "y", "heading") or is_posture(name)]
+        table = self.table.with_columns(self.table[name].clone().scatter(rows, math.nan) for name in lost)
+        return self.mend(table, what, len(rows) if count is None else count)
 
     def note(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
@@ -70,3 +92,10 @@ def by_recording(draft: Draft) -> list[Draft]:
     parts = table.partition_by("recording", as_dict=True, include_key=False)
     names = table["recording"].unique().sort()
     return [replace(draft, name=name, table=parts[name,]) for name in names]
+
+
+def no_identities(place: str) -> InputError:
+    return InputError(
+        f"{place}: these are detections without identities, so no animal can be followed from frame to "
+        "frame. Run a tracker on them, and give its output."
+    )

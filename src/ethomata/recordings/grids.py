@@ -13,13 +13,12 @@ from typing import Protocol
 import polars as pl
 
 from ethomata.errors import InputError
+from ethomata.recordings.limits import MAX_COLUMNS, MAX_LINE_BYTES, check_unpacked
 from ethomata.recordings.names import unshielded
 from ethomata.study.text import decoded, start_of
 
 TOP_ROWS = 300
 TOP_BYTES = 2**18
-MAX_LINE_BYTES = 2**22
-MAX_COLUMNS = 20_000
 
 Hints = Mapping[int, type[pl.DataType]]
 
@@ -44,15 +43,19 @@ class FrameGrid:
     place: str
     frame: pl.LazyFrame
     top: list[list[str]]
+    size: int | None = None
     separator: str = ","
 
     def body(self, start: int, columns: Hints) -> pl.DataFrame:
         chosen = self.frame.select(pl.nth(at).alias(str(at)) for at in columns)
+        if self.size is not None:
+            check_unpacked(8 * len(columns) * chosen.select(pl.len()).collect().item(), self.size, self.place)
         return chosen.collect().with_row_index("row", 1)
 
 
-def frame_grid(frame: pl.LazyFrame, place: str) -> FrameGrid:
-    return FrameGrid(place, frame, [[name.strip() for name in frame.collect_schema().names()]])
+def frame_grid(frame: pl.LazyFrame, place: str, size: int | None = None) -> FrameGrid:
+    """`size` is that of the file, if the frame lies in one."""
+    return FrameGrid(place, frame, [[name.strip() for name in frame.collect_schema().names()]], size)
 
 
 @dataclass(frozen=True)
@@ -88,12 +91,15 @@ class TextGrid:
             has_header=False,
             separator=self.separator,
             skip_lines=self.lines[start],
-            schema={str(at): columns.get(at, pl.String) for at in range(width)},
-            columns=sorted(columns),
+            schema={str(at): columns.get(at, pl.String) for at in range(width + 1)},
+            columns=[*sorted(columns), width],
             missing_columns="insert",
             glob=False,
         )
-        return table.with_row_index("row", self.lines[start] + 1)
+        table = table.with_row_index("row", self.lines[start] + 1)
+        if table[str(width)].count() and len(long := table.filter(pl.col(str(width)).str.contains(r"\S"))):
+            raise stray_cells(f"{self.place}, row {long['row'][0]}")
+        return table.drop(str(width))
 
     def _refuse_a_cut_end(self, start: int) -> None:
         cells = next(csv.reader([self.last_line], delimiter=self.separator))
@@ -102,6 +108,13 @@ class TextGrid:
                 f'{self.place}: the file is cut short, within its last row ("{self.last_line[:40]}"). '
                 "Copy it again, or delete that row."
             )
+
+
+def stray_cells(place: str) -> InputError:
+    return InputError(
+        f"{place}: there are more cells than the header has titles. Put quotes round cells that hold the "
+        "separator, or add the missing title."
+    )
 
 
 def text_grid(path: Path) -> TextGrid:

@@ -5,17 +5,32 @@ from collections.abc import Sequence
 
 from ethomata.errors import InputError, listing
 from ethomata.recordings.bouts import Bouts
+from ethomata.recordings.names import words_of
 
 
 def owner_of(bouts: Bouts, names: Sequence[str]) -> int:
     """The position of the only name, or of the one that is clearly most like one of the hints."""
-    scores = [max((_likeness(hint, name) for hint in bouts.hints), default=0.0) for name in names]
-    if len(names) == 1 or (max(scores) > 0 and scores.count(max(scores)) == 1):
-        return scores.index(max(scores))
+    at = 0 if len(names) == 1 else most_alike(bouts.hints, names)
+    if at is not None:
+        return at
     raise InputError(
         f"{bouts.place}: these labels do not say which recording they belong to ({listing(names)}). "
-        "Add a recording column, or name the file after its recording."
+        "Add a recording column, name the file after its recording, or give it in the study's sheet."
     )
+
+
+def most_alike(hints: Sequence[str], names: Sequence[str]) -> int | None:
+    """The position of the name that is clearly most like a hint. The first hint that tells decides."""
+    for hint in hints:
+        scores = [_likeness(hint, name) for name in names]
+        if max(scores) > 0 and scores.count(max(scores)) == 1:
+            return scores.index(max(scores))
+    return None
+
+
+def video_of(name: str) -> str:
+    """DeepLabCut joins the name of its network straight on to that of the video."""
+    return re.split(r"DLC_|DeepCut_", name)[0] or name
 
 
 def _likeness(hint: str, name: str) -> float:
@@ -25,6 +40,4 @@ def _likeness(hint: str, name: str) -> float:
 
 
 def _words(name: str) -> str:
-    # DeepLabCut joins the name of its network straight on to that of the video.
-    video = re.split(r"DLC_|DeepCut_", name)[0]
-    return " " + " ".join(re.findall(r"[^\W\d_]+|\d+", video.casefold())) + " "
+    return " " + " ".join(words_of(video_of(name).casefold())) + " "

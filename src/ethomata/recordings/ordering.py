@@ -6,8 +6,11 @@ import numpy as np
 import polars as pl
 
 from ethomata.errors import InputError, suggestion
+from ethomata.recordings.cells import categories
 from ethomata.recordings.drafts import ONLY_AGENT, Draft
 from ethomata.recordings.names import plain
+from ethomata.recordings.recording import TIME
+from ethomata.recordings.timing import frames_at
 from ethomata.study.schema import Study
 
 OBJECT_COLUMNS = pl.Schema(
@@ -45,12 +48,20 @@ def apart_from_objects(draft: Draft, study: Study) -> tuple[Draft, pl.DataFrame]
     objects = table.filter(is_object & pl.col("x").is_finite() & pl.col("y").is_finite())
     objects = objects.with_columns(pl.col("kind").cast(pl.String).replace(spelt))
     agents = table.filter(~is_object).drop("kind")
+    return with_ids(replace(draft, table=agents)), objects
+
+
+def objects_by_frame(objects: pl.DataFrame, draft: Draft) -> pl.DataFrame:
+    """The objects in the form that a recording holds. The draft has its frames already."""
+    if "frame" not in objects.columns:
+        objects = objects.with_columns(frame=frames_at(objects[TIME], draft.fps or 1.0, draft.start_time))
+    if objects.is_empty():
+        return pl.DataFrame(schema=OBJECT_COLUMNS)
     objects = objects.sort("frame", "kind", "id", "x", "y")
-    if agents["id"].n_unique() > 1 or agents["id"][0] not in (None, ONLY_AGENT):
+    if categories(objects["id"]) != [ONLY_AGENT] and not draft.uneven:
         named = objects.drop_nulls("id")
         _refuse_repeats(draft, named.filter(pl.struct("kind", "id", "frame").is_duplicated()), "object")
-    objects = objects.with_columns(pl.col("id").cast(pl.String).fill_null("")).select(OBJECT_COLUMNS.names())
-    return with_ids(replace(draft, table=agents)), objects
+    return objects.with_columns(pl.col("id").cast(pl.String).fill_null("")).select(OBJECT_COLUMNS.names())
 
 
 def in_order(draft: Draft) -> Draft:
@@ -75,10 +86,11 @@ def in_order(draft: Draft) -> Draft:
         if len(repeats):
             _refuse_repeats(draft, rows.slice(int(repeats[0]), 2), "agent")
     starts = np.flatnonzero(np.r_[True, ~same])
-    names = pl.Series(table["id"].dtype.categories).gather(codes[starts])  # type: ignore[attr-defined]
-    ids = names.cast(pl.Enum(names)).gather(
-        np.repeat(np.arange(len(starts), dtype=np.uint32), np.diff(starts, append=len(codes)))
-    )
+    ids = pl.Series(codes, ).cat.to(table["id"].dtype)
+    if len(starts) < len(known := categories(ids)):
+        names = pl.Series([known[code] for code in codes[starts]])
+        runs = np.repeat(np.arange(len(starts), dtype=np.uint32), np.diff(starts, append=len(codes)))
+        ids = names.cast(pl.Enum(names)).gather(runs)
     return replace(draft, table=rows.drop("row", strict=False).with_columns(id=ids))
 
 
@@ -86,12 +98,12 @@ def _refuse_repeats(draft: Draft, rows: pl.DataFrame, thing: str) -> None:
     if rows.is_empty():
         return
     first = f" (the first is row {rows['row'][0]})" if "row" in rows.columns else ""
+    when = f"time {rows[TIME][0]:.15g}" if draft.uneven else f"frame {rows['frame'][0]}"
     remedy = (
         "Delete one, or tell them apart with an id or recording column."
         if rows["id"][0] == ONLY_AGENT
         else "Delete one, or correct its id or frame."
     )
     raise InputError(
-        f'{draft.at(rows[1:])}: a second row for {thing} "{rows["id"][0]}" at frame {rows["frame"][0]}'
-        f"{first}. {remedy}"
+        f'{draft.at(rows[1:])}: a second row for {thing} "{rows["id"][0]}" at {when}{first}. {remedy}'
     )

@@ -6,6 +6,9 @@ from typing import Literal
 
 import polars as pl
 
+# A column of seconds. A recording keeps it only if its frames are unevenly spaced in time.
+TIME = "@time"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Recording:
@@ -13,7 +16,7 @@ class Recording:
 
     Its columns are `id` (Enum, in natural order), `frame` (Int64), `action` (String; null is unlabelled),
     and those that the subclass names. A missing number is NaN, never null. `start_time` is the file's own
-    time at frame 0, in seconds; `mended` counts what cleaning changed, and `notes` tell what reading chose.
+    time at `first_frame`; `mended` counts what cleaning changed, and `notes` tell what reading chose.
     """
 
     name: str
@@ -24,8 +27,20 @@ class Recording:
     animal: str | None = None
     format: str = "table"
     start_time: float = 0.0
+    first_frame: int = 0
     mended: Mapping[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class BodyPoints:
+    """How the points of a pose were used. Where a role has several points, their mean plays it."""
+
+    centre: tuple[str, ...]
+    head: tuple[str, ...]
+    tail: tuple[str, ...]
+    body: tuple[str, ...]
+    left_out: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +57,8 @@ class Tracks(Recording):
     posture: tuple[str, ...] = ()
     y_axis: Literal["up", "down"] = "up"
     origin: tuple[float, float] | None = None
+    points: BodyPoints | None = None
+    landmarks: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,22 +1,26 @@
 """A grid with a header: columns found by name, and read as numbers, times or names."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import polars as pl
 
 from ethomata.errors import InputError, listing
 from ethomata.recordings import cells
 from ethomata.recordings.cells import Cells
-from ethomata.recordings.grids import Grid
+from ethomata.recordings.grids import Grid, stray_cells
 from ethomata.recordings.names import plain
 
 Reading = Callable[[Cells], pl.Series]
 Wanted = Mapping[str, tuple[int | None, Reading]]
 
-_UNIT = re.compile(r"\s*[(\[]([^()\[\]]{0,20})[)\]]$")
+_UNIT = re.compile(
+    r"\s?[(\[]([^()\[\]]{0,20})[)\]]$|[_ ](px|pixels?|[cmuµk]?m|[muµn]?s|m?sec|rad|deg|degrees)$",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 _HINTS: dict[Reading, type[pl.DataType]] = {
     cells.whole_numbers: pl.Int64,
     cells.names: pl.Categorical,
@@ -24,23 +28,24 @@ _HINTS: dict[Reading, type[pl.DataType]] = {
 }
 
 
+@lru_cache(4096)
 def key_of(title: str) -> str:
-    """A column's title without its case, punctuation and bracketed unit."""
+    """A column's title without its case, punctuation and unit."""
     return plain(_UNIT.sub("", title))
 
 
-def unit_of(title: str) -> str:
-    found = _UNIT.search(title) or re.search(r"[_ ]([^_ ]+)$", title)
-    return found[1].strip().lower() if found else ""
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
 
 
 @dataclass(frozen=True)
 class Table:
-    """The rows of `grid` from `top[start]` on, under `header`."""
+    """The rows of `grid` from `top[start]` on, under `header` and perhaps a row of `units`."""
 
     grid: Grid
     header: list[str]
     start: int
+    units: tuple[str, ...] = ()
 
     @property
     def place(self) -> str:
@@ -58,34 +63,34 @@ class Table:
                     return known.index(sought)
         return None
 
-    def need(self, *titles: str, remedy: str = "Add it, or rename the column that holds it.") -> int:
+    def need(self, *titles: str, remedy: str = "Export the file again, with that column.") -> int:
         at = self.find(*titles)
         if at is None:
             has = listing(title[:40] for title in self.header)
             raise InputError(f'{self.place}: there is no column "{titles[0]}" (it has {has}). {remedy}')
         return at
 
+    def unit(self, at: int) -> str:
+        if found := _UNIT.search(self.header[at]):
+            return (found[1] or found[2] or "").lower()
+        return self.units[at].strip("()[] ").lower() if at < len(self.units) else ""
+
     def read(self, wanted: Wanted) -> pl.DataFrame:
         """`row`, and each wanted column that has a position. Empty rows and repeated headers go."""
         present = {name: (at, reading) for name, (at, reading) in wanted.items() if at is not None}
-        self._refuse_stray_cells()
+        for row in self.grid.top[self.start :]:
+            if any(row[len(self.header) :]):
+                raise stray_cells(f'{self.place}, in the row "{self.grid.separator.join(row)[:60]}"')
         body = self.grid.body(self.start, {at: _HINTS.get(how, pl.Float64) for at, how in present.values()})
         body = self._without_padding(body)
         if body.is_empty():
             raise InputError(f"{self.place}: there are no rows under the header. Export the file again.")
+        rows, separator = body["row"], self.grid.separator
         columns = {
-            name: reading(Cells(body[str(at)], body["row"], self.place, self.header[at], self.grid.separator))
+            name: reading(Cells(body[str(at)], rows, self.place, self.header[at], separator, self.unit(at)))
             for name, (at, reading) in present.items()
         }
-        return pl.DataFrame({"row": body["row"], **columns})
-
-    def _refuse_stray_cells(self) -> None:
-        for row in self.grid.top[self.start :]:
-            if any(row[len(self.header) :]):
-                raise InputError(
-                    f'{self.place}: the row "{self.grid.separator.join(row)[:60]}" has more cells than the '
-                    "header. Put quotes round cells that hold the separator, or add the missing title."
-                )
+        return pl.DataFrame({"row": rows, **columns})
 
     def _without_padding(self, body: pl.DataFrame) -> pl.DataFrame:
         columns = [column for column in body if column.name != "row"]
@@ -103,20 +108,55 @@ class Table:
 def table_under(grid: Grid, *needed: Iterable[str]) -> Table | None:
     """The table under the first row that has a title from each of the `needed` lists."""
     choices = [{key_of(title) for title in titles} for titles in needed]
-    for at, row in enumerate(grid.top):
-        keys = {key_of(cell) for cell in row if not is_number(cell)}
+    for at, row in enumerate(grid.top[: preamble(grid)]):
+        keys = set(map(key_of, row))
         if all(keys & choice for choice in choices):
-            return Table(grid, row, at + 1)
+            return table_at(grid, at)
     return None
 
 
 def first_table(grid: Grid) -> Table:
-    """The table under the first row that is as wide as the rows below it, which a title line is not."""
-    filled = [sum(map(bool, row)) for row in grid.top]
-    usual = sorted(filled)[len(filled) // 2]
-    at = next(at for at, count in enumerate(filled) if count >= usual)
-    return Table(grid, grid.top[at], at + 1)
+    """The table under the row with the most titles. A line above the header has fewer."""
+    rows = grid.top[: preamble(grid)]
+    titles = [len({cell for cell in row if cell and not is_number(cell)}) for row in rows]
+    return table_at(grid, titles.index(max(titles)))
 
 
-def is_number(cell: str) -> bool:
-    return re.fullmatch(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?", cell) is not None
+def table_at(grid: Grid, header: int) -> Table:
+    """The table under this row of the top, past any rows of units or of longer titles."""
+    start = header + 1
+    below = grid.top[start : start + 4]
+    numeric = [at for at, cell in enumerate(below[-1] if below else []) if is_number(cell)]
+    for row in below:
+        over_numbers = [row[at].lower() for at in numeric if at < len(row)]
+        if all(cell in cells.BLANKS or cell.lstrip("+-") == "inf" for cell in over_numbers):
+            break
+        if any(re.match(r"[-+.]?\d", cell) and not cell.startswith("1/") for cell in over_numbers):
+            break
+        start += 1
+    units = tuple(grid.top[start - 1]) if start > header + 1 else ()
+    return Table(grid, grid.top[header], start, units)
+
+
+def preamble(grid: Grid) -> int:
+    """How many rows of the top may be titles: up to the first that is mostly numbers, that one included."""
+    for at, row in enumerate(grid.top):
+        if 2 * sum(map(is_number, row[:12])) > max(sum(map(bool, row[:12])), 4):
+            return at + 1
+    return min(len(grid.top), 100)
+
+
+def headless_table(
+    grid: Grid, titles: Sequence[str], widths: Sequence[int], whole: Sequence[int]
+) -> Table | None:
+    """A table without a header, if it has one of these widths and whole numbers in these columns."""
+    start = preamble(grid) - 1
+    first = grid.top[start]
+    width = sum(map(bool, first))
+    if any(2 * sum(map(bool, row)) > width for row in grid.top[:start]) or width not in widths:
+        return None
+    if all(map(is_number, first[:width])) and all(
+        re.fullmatch(r"-?\d+([.,]0*(e\+\d+)?)?", first[at]) for at in whole
+    ):
+        return Table(grid, list(titles[:width]), start)
+    return None

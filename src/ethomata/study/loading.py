@@ -1,7 +1,9 @@
 """A study from a TOML file, a dict or nothing."""
 
 import os
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_args
@@ -13,12 +15,17 @@ from ethomata.study.schema import Study
 from ethomata.study.text import decoded, start_of
 
 MAX_BYTES = 2**20
+# The parser's time grows with the square of the number of parts in a dotted key.
+_LONG_KEY = re.compile(
+    r"""(?m)(?:^|[{,])[ \t\[]{0,80}+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){30}"""
+)
 
 StudySource = str | os.PathLike[str] | Mapping[str, Any] | Study | None
 
 _REMEDIES = {
     "missing": "this is missing. Add it",
     "float_type": "this should be a number, without quotes and with a decimal point",
+    "bool_parsing": "this should be true or false",
     "string_type": "this should be text in quotes",
     "tuple_type": "this should be a list in square brackets",
     "model_type": "this should be a table of keys, such as { key = value }",
@@ -43,12 +50,14 @@ def _parsed(path: Path) -> dict[str, Any]:
     content = start_of(path, MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise InputError(f"{path}: a study may hold at most 1 MiB. Check that this is the study file.")
+    # Text copied from a web page has no-break spaces.
+    text = "\n".join(str(decoded(content, path)).replace("\xa0", " ").splitlines())
     try:
-        return tomllib.loads("\n".join(str(decoded(content, path)).splitlines()))
+        if _LONG_KEY.search(text):
+            raise RecursionError
+        return tomllib.loads(unicodedata.normalize("NFC", text))
     except RecursionError:
         raise InputError(f"{path}: lists or tables are nested too deeply. Flatten them.") from None
-    except InputError:
-        raise
     except ValueError as error:
         raise InputError(
             f'{path}: this is not valid TOML: {error}. Write lines like fps = 29.97 or y_axis = "down", '

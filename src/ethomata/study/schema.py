@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from ethomata.errors import suggestion
 from ethomata.study.expressions import parse
+from ethomata.study.reading_keys import Cleaning, Columns, Labelling, Names
 from ethomata.study.sections import Number, Point, Positive, Section
 from ethomata.study.shapes import Arena
 from ethomata.study.wiring import Wiring
@@ -18,6 +19,10 @@ def _parses(source: str) -> str:
 
 class Body(Section):
     radius: Annotated[Number, Field(ge=0)] = 0.0
+    centre: Names = ()
+    head: Names = ()
+    tail: Names = ()
+    points: Names = ()
 
 
 class Place(Section):
@@ -41,14 +46,27 @@ class ObjectKind(Section):
 
 
 class Senses(Section):
-    columns: tuple[str, ...] = ()
+    columns: Names = ()
+
+    @model_validator(mode="after")
+    def _are_free(self) -> Self:
+        for name in {"frame", "id", "recording", "kind", "action", "row"}.intersection(self.columns):
+            raise ValueError(f'the column "{name}" cannot be a sense. Copy it under another name')
+        return self
 
 
 class Study(Section):
     fps: Positive | None = None
     y_axis: Literal["up", "down"] | None = None
     recordings: str | None = None
-    unlabelled: str | None = None
+    calibrated: bool = False
+    unlabelled: Annotated[str, Field(min_length=1)] | None = None
+    origin: (
+        tuple[Annotated[Number, Field(ge=-180, le=360)], Annotated[Number, Field(ge=-90, le=90)]] | None
+    ) = None
+    columns: Columns = Field(default_factory=Columns)
+    cleaning: Cleaning = Field(default_factory=Cleaning)
+    labels: Labelling = Field(default_factory=Labelling)
     arena: Arena = Field(default_factory=Arena)
     agent: Body = Field(default_factory=Body)
     places: dict[str, Place] = Field(default_factory=dict)
@@ -63,6 +81,8 @@ class Study(Section):
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
+        if self.cleaning.resample and self.fps is None:
+            raise ValueError("cleaning.resample needs the rate to resample to. Give fps at the top")
         taken = {"wall", "neighbour", "group", "agent"}
         for name in [*self.places, *self.objects]:
             if name in taken:

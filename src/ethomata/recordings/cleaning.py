@@ -1,0 +1,173 @@
+"""Mark as missing the positions that a tracker got wrong. Nothing is filled in or smoothed.
+
+A step is long against the recording's own brisk steps, so no rule depends on the unit of length.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ethomata.arrays import Bools, Floats, Ints
+from ethomata.recordings.drafts import Draft
+from ethomata.study.reading_keys import Cleaning
+
+LONG_STEP = 5.0
+# Between fixes that are minutes apart, an animal really can go far and come back.
+LONG_STEP_BETWEEN_FIXES = 100.0
+LONGEST_JUMP = 10
+_NEAR = 1 / 3
+_SAMPLE = 50_000
+_BLOCK = 2**15
+
+
+@dataclass(frozen=True)
+class _Walk:
+    """A table sorted by id and frame, as arrays."""
+
+    ids: Ints
+    frames: Ints
+    x: Floats
+    y: Floats
+
+    @classmethod
+    def of(cls, table: pl.DataFrame) -> "_Walk":
+        return cls(*(table[name].to_physical().to_numpy() for name in ("id", "frame", "x", "y")))
+
+    def apart(self, these: Ints, those: Ints) -> Floats:
+        return np.hypot(self.x[these] - self.x[those], self.y[these] - self.y[those])
+
+    def last_seen(self, rows: Ints) -> Ints:
+        """The agent's latest sighting in the few frames before each row, or else the row itself."""
+        found = rows.copy()
+        for back in range(LONGEST_JUMP, 0, -1):
+            earlier = np.maximum(rows - back, 0)
+            np.copyto(found, earlier, where=self.soon_after(earlier, rows) & ~np.isnan(self.x[earlier]))
+        return found
+
+    def soon_after(self, earlier: Ints, later: Ints) -> Bools:
+        return (self.ids[earlier] == self.ids[later]) & (
+            self.frames[later] - self.frames[earlier] <= LONGEST_JUMP
+        )
+
+    def step_into(self, rows: Ints) -> Floats:
+        """Per frame, since the last sighting."""
+        before = self.last_seen(rows)
+        return self.apart(rows, before) / np.maximum(self.frames[rows] - self.frames[before], 1)
+
+    def brisk_step(self) -> float:
+        """The step that nine in ten moves stay under. Infinite if there are too few to tell."""
+        rows = np.arange(1, len(self.x), max(1, len(self.x) // _SAMPLE) | 1)
+        rows = rows[self.soon_after(rows - 1, rows)]
+        steps = self.apart(rows, rows - 1) / (self.frames[rows] - self.frames[rows - 1])
+        steps = steps[steps > 0]
+        return float(np.quantile(steps, 0.9)) if len(steps) >= 20 else np.inf
+
+    def long_steps(self, limit: float) -> Ints:
+        """The rows that are reached by a step of more than `limit` a frame."""
+        found = [np.empty(0, np.int64)]
+        for start in range(1, len(self.x), _BLOCK):
+            x, y = self.x[start - 1 : start + _BLOCK], self.y[start - 1 : start + _BLOCK]
+            usual = np.diff(x) ** 2 + np.diff(y) ** 2 <= limit**2
+            if not usual.all():
+                found.append(start + np.flatnonzero(~usual & ~np.isnan(x[1:])))
+        rows = np.concatenate(found)
+        return rows[self.step_into(rows) > limit]
+
+
+def without_blanks(draft: Draft) -> Draft:
+    """x and y are missing together, and wherever they are infinite or a tracker's 0,0 for "not found"."""
+    table = draft.table
+    x, y = table["x"].to_numpy(), table["y"].to_numpy()
+    odd = np.flatnonzero(~(np.isfinite(x) & np.isfinite(y)))
+    infinite = np.isinf(x[odd]) | np.isinf(y[odd])
+    draft = draft.without(odd[infinite], "infinite_positions")
+    draft = draft.without(odd[~infinite & (np.isnan(x[odd]) != np.isnan(y[odd]))], "half_positions")
+    zeros = np.flatnonzero(x == 0)
+    zeros = zeros[y[zeros] == 0]
+    if not len(zeros) or len(zeros) == len(table):
+        return draft
+    blanked = draft.without(zeros, "positions_at_zero")
+    return draft.without(zeros[~_walked_to(zeros, _Walk.of(blanked.table))], "positions_at_zero")
+
+
+def _walked_to(zeros: Ints, walk: _Walk) -> Bools:
+    """Whether each row at 0,0 is in a run that the agent reaches or leaves by an ordinary step."""
+    seen = np.flatnonzero(~np.isnan(walk.x))
+    if not len(seen):
+        return np.zeros(len(zeros), bool)
+    starts = np.r_[True, (np.diff(zeros) > 1) | (walk.ids[zeros[1:]] != walk.ids[zeros[:-1]])]
+    limit, real = LONG_STEP * walk.brisk_step(), np.zeros(starts.sum(), bool)
+    for ends, side in (zeros[starts], -1), (zeros[np.roll(starts, -1)], 0):
+        beside = seen[np.clip(np.searchsorted(seen, ends) + side, 0, len(seen) - 1)]
+        further = seen[np.clip(np.searchsorted(seen, ends) + 3 * side + 1, 0, len(seen) - 1)]
+        # In a short file, the agent's own next step is the only measure.
+        reach = (
+            limit
+            if np.isfinite(limit)
+            else np.where(beside == further, np.inf, LONG_STEP * walk.apart(beside, further))
+        )
+        real |= (walk.ids[beside] == walk.ids[ends]) & (np.hypot(walk.x[beside], walk.y[beside]) <= reach)
+    return real[np.cumsum(starts) - 1]
+
+
+def without_jumps(draft: Draft, cleaning: Cleaning) -> Draft:
+    """Jumps that go out and come back are missing, and so is the frame at which identities are swapped."""
+    walk = _Walk.of(draft.table)
+    rows = walk.long_steps(_limit(walk, draft.fps, draft.in_degrees))
+    if cleaning.jumps and len(rows):
+        away, jumps = _out_and_back(walk, rows)
+        draft = draft.without(away, "jumps", jumps)
+        walk = _Walk.of(draft.table)
+        rows = rows[walk.step_into(rows) > _limit(walk, draft.fps, draft.in_degrees)]
+    if cleaning.swaps and len(rows):
+        swapped = _swaps(walk, rows)
+        draft = draft.without(swapped, "swaps", len(np.unique(walk.frames[swapped])))
+    return draft
+
+
+def count_long_steps(table: pl.DataFrame, fps: float | None, in_degrees: bool) -> int:
+    walk = _Walk.of(table)
+    return len(walk.long_steps(_limit(walk, fps, in_degrees)))
+
+
+def _limit(walk: _Walk, fps: float | None, in_degrees: bool) -> float:
+    between_fixes = fps < 0.5 if fps else in_degrees
+    return (LONG_STEP_BETWEEN_FIXES if between_fixes else LONG_STEP) * walk.brisk_step()
+
+
+def _out_and_back(walk: _Walk, rows: Ints) -> tuple[Ints, int]:
+    """The rows that lie between a long step and the next, where that lands near the first one's start."""
+    out, back = rows[:-1], rows[1:]
+    home = walk.last_seen(out)
+    near = _NEAR * np.minimum(walk.apart(out, home), walk.apart(back, walk.last_seen(back)))
+    returns = walk.soon_after(out, back) & (walk.apart(back, home) < near * np.sqrt(back - home - 1))
+    returns &= walk.apart(out, walk.last_seen(back)) < near
+    away: list[int] = []
+    jumps = landed = 0
+    for first, last in zip(out[returns].tolist(), back[returns].tolist(), strict=True):
+        # The step back from one jump is not the start of another.
+        if first != landed:
+            away += range(first, last)
+            jumps, landed = jumps + 1, last
+    return np.array(away, np.int64), jumps
+
+
+def _swaps(walk: _Walk, rows: Ints) -> Ints:
+    """The long steps that land where another agent just was, which is now gone from there."""
+    before = walk.last_seen(rows)
+    lengths = walk.apart(rows, before)
+    sudden = walk.step_into(before) < _NEAR * lengths
+    if walk.ids[0] == walk.ids[-1] or not sudden.any():
+        return rows[:0]
+    leaps = pl.DataFrame({"leap": rows, "frame": walk.frames[before], "near": _NEAR * lengths}).filter(sudden)
+    present = np.flatnonzero(np.isin(walk.frames, leaps["frame"].to_numpy()))
+    others = pl.DataFrame({"other": present, "frame": walk.frames[present]})
+    found = []
+    for some in leaps.iter_slices(1000):
+        pairs = some.join(others, on="frame")
+        leap, other, near = (pairs[name].to_numpy() for name in ("leap", "other", "near"))
+        after = np.minimum(other + np.maximum(leap - walk.last_seen(leap), 1), len(walk.x) - 1)
+        stays = (walk.frames[after] == walk.frames[leap]) & (walk.apart(after, other) < near)
+        found.append(leap[(walk.apart(leap, other) < near) & ~(stays & (walk.ids[after] == walk.ids[other]))])
+    return np.unique(np.concatenate(found))

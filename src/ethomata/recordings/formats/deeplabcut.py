@@ -1,0 +1,106 @@
+"""DeepLabCut's CSV and H5 files, of one animal or many."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from ethomata.arrays import Floats
+from ethomata.errors import InputError
+from ethomata.recordings import cells, hdf5, pickles
+from ethomata.recordings.drafts import ONLY_AGENT, Draft, Request
+from ethomata.recordings.grids import Grid
+from ethomata.recordings.names import plain
+from ethomata.recordings.poses import Animal, Poses, draft_of
+from ethomata.recordings.tables import Table, Wanted, preamble
+
+# The individual that holds the points which belong to no animal.
+_UNIQUE = "single"
+
+
+def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
+    levels = {plain(row[0]): at for at, row in enumerate(grid.top[: preamble(grid)])}
+    if not {"bodyparts", "coords"} <= levels.keys():
+        return None
+    rows = [grid.top[levels[name]] for name in ("individuals", "bodyparts", "coords") if name in levels]
+    columns = list(zip(*rows, strict=False))
+    used = [at for at, column in enumerate(columns) if at and all(column)]
+    table = Table(grid, ["frame", *(" ".join(column) for column in columns[1:])], levels["coords"] + 1)
+    wanted: Wanted = {"frame": (0, cells.whole_numbers), **{str(at): (at, cells.numbers) for at in used}}
+    values = table.read(wanted)
+    if not values["frame"].is_sorted():
+        values = values.sort("frame", maintain_order=True)
+    arrays = [values[str(at)].to_numpy() for at in used]
+    return from_columns(
+        grid.place, values.select("row", "frame"), [columns[at] for at in used], arrays, request
+    )
+
+
+def from_hdf5(file: Any, place: str, request: Request) -> list[Draft] | None:
+    """The file is a pandas store, in either of that library's two layouts."""
+    stores = [group for name in file if "pandas_type" in (group := hdf5.member(file, name)).attrs]
+    if not stores:
+        return None
+    store = next((group for group in stores if group.name == "/df_with_missing"), stores[0])
+    columns: list[Sequence[str]] = []
+    arrays: list[Floats] = []
+    if hdf5.text(store.attrs["pandas_type"]) == "frame_table":
+        rows, attributes = hdf5.array(store, "table"), hdf5.member(store, "table").attrs
+        frames = rows["index"]
+        for block in (name for name in rows.dtype.names if name.startswith("values_block_")):
+            columns += pickles.contents(bytes(attributes[f"{block}_kind"]))
+            arrays += list(rows[block].T)
+    elif "block0_items_nlevels" in store.attrs and "axis1" in store:
+        frames = hdf5.array(store, "axis1")
+        for block in range(store.attrs["nblocks"]):
+            items = f"block{block}_items"
+            levels = [
+                np.array(hdf5.texts(store, f"{items}_level{level}"))[
+                    hdf5.array(store, f"{items}_label{level}")
+                ].tolist()
+                for level in range(store.attrs[f"{items}_nlevels"])
+            ]
+            columns += zip(*levels, strict=True)
+            arrays += list(hdf5.array(store, f"block{block}_values").T)
+    plain_names = all(
+        len(column) in (3, 4) and all(isinstance(name, str) for name in column) for column in columns
+    )
+    if not columns or not plain_names or isinstance(columns[0], str) or frames.dtype.kind not in "iu":
+        raise InputError(
+            f"{place}: this pandas store is not DeepLabCut's analysis of a video. Give that, or a CSV file."
+        )
+    table = pl.DataFrame({"frame": frames.astype(np.int64)})
+    return from_columns(place, table, [column[1:] for column in columns], arrays, request)
+
+
+def from_columns(
+    place: str,
+    frames: pl.DataFrame,
+    columns: Sequence[Sequence[str]],
+    arrays: Sequence[Floats],
+    request: Request,
+) -> list[Draft]:
+    """A column is named by its individual (if there are several), its point, and x, y or likelihood."""
+    found = {
+        (column[-3] if len(column) > 2 else ONLY_AGENT, column[-2], column[-1].lower()): values
+        for column, values in zip(columns, arrays, strict=True)
+    }
+    if len(found) < len(columns):
+        raise InputError(f"{place}: a point of one animal stands twice in the header. Rename or delete one.")
+    ids = list(dict.fromkeys(key[0] for key in found))
+    ids = [name for name in ids if name != _UNIQUE] or ids
+    names = list(dict.fromkeys(key[1] for key in found if key[0] in ids))
+    absent = np.full(len(frames), np.nan)
+    animals = [
+        Animal(
+            name,
+            frames,
+            *(
+                [found.get((name, point, axis), absent) for point in names]
+                for axis in ("x", "y", "likelihood")
+            ),
+        )
+        for name in ids
+    ]
+    return [draft_of(Poses(place, "DeepLabCut", names, animals), request.study)]

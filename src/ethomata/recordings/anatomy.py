@@ -44,19 +44,20 @@ def chosen_points(names: Sequence[str], places: Floats, then: Floats, agent: Bod
             f"{place}: no point on the body is confident in any frame. Train the tracker further, or lower "
             "cleaning.confidence in the study."
         )
-    usable = {
-        plain(names[at]): at
-        for at in np.flatnonzero(on_body & (seen >= _SEEN_ENOUGH * seen[on_body].max())).tolist()
-    }
+    well_seen = np.flatnonzero(on_body & (seen >= _SEEN_ENOUGH * seen[on_body].max())).tolist()
+    usable = {plain(names[at]): at for at in well_seen}
 
     def first_of(known: str, taken: list[int]) -> list[int]:
         return [usable[name] for name in known.split() if name in usable and usable[name] not in taken][:1]
 
     centre = centre or first_of(_CENTRES, head + tail)
+    # The centre stands in for a hidden end, so an end may be seen less often.
+    usable |= {plain(names[at]): at for at in np.flatnonzero(on_body & (seen >= 0.1)).tolist()}
     head = head or first_of(_HEADS, centre + tail)
     tail = tail or first_of(_TAILS, centre + head)
-    centre = centre or (head + tail if head and tail else _most_central(places, list(usable.values())))
-    head = head or ([] if tail else _leading(places, then, centre, list(usable.values())))
+    ends_seen = head and tail and set(head + tail) <= set(well_seen)
+    centre = centre or (head + tail if ends_seen else _most_central(places, well_seen))
+    head = head or ([] if tail else _leading(places, then, centre, well_seen))
 
     def spelt(indices: Sequence[int]) -> tuple[str, ...]:
         return tuple(names[at] for at in indices)

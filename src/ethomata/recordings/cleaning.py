@@ -17,6 +17,7 @@ LONG_STEP = 5.0
 LONG_STEP_BETWEEN_FIXES = 100.0
 LONGEST_JUMP = 10
 _NEAR = 1 / 3
+_SWAP_LAG = 3
 _SAMPLE = 50_000
 _BLOCK = 2**15
 
@@ -154,20 +155,22 @@ def _out_and_back(walk: _Walk, rows: Ints) -> tuple[Ints, int]:
 
 
 def _swaps(walk: _Walk, rows: Ints) -> Ints:
-    """The long steps that land where another agent just was, which is now gone from there."""
+    """The sudden long steps that land on a spot from which another agent leaps or vanishes at that time."""
     before = walk.last_seen(rows)
-    lengths = walk.apart(rows, before)
-    sudden = walk.step_into(before) < _NEAR * lengths
+    near = _NEAR * walk.apart(rows, before)
+    sudden = walk.step_into(before) < near
     if walk.ids[0] == walk.ids[-1] or not sudden.any():
         return rows[:0]
-    leaps = pl.DataFrame({"leap": rows, "frame": walk.frames[before], "near": _NEAR * lengths}).filter(sudden)
-    present = np.flatnonzero(np.isin(walk.frames, leaps["frame"].to_numpy()))
-    others = pl.DataFrame({"other": present, "frame": walk.frames[present]})
+    seen = ~np.isnan(walk.x)
+    stays = np.r_[seen[1:] & (np.diff(walk.frames) == 1) & (walk.ids[1:] == walk.ids[:-1]), False]
+    left = np.union1d(before, np.flatnonzero(seen & ~stays))
+    spots = pl.DataFrame({"spot": left, "frame": walk.frames[left]})
+    spots = pl.concat(spots.with_columns(pl.col("frame") + lag) for lag in range(-_SWAP_LAG, _SWAP_LAG + 1))
+    leaps = pl.DataFrame({"leap": rows, "frame": walk.frames[before], "near": near}).filter(sudden)
     found = []
-    for some in leaps.iter_slices(1000):
-        pairs = some.join(others, on="frame")
-        leap, other, near = (pairs[name].to_numpy() for name in ("leap", "other", "near"))
-        after = np.minimum(other + np.maximum(leap - walk.last_seen(leap), 1), len(walk.x) - 1)
-        stays = (walk.frames[after] == walk.frames[leap]) & (walk.apart(after, other) < near)
-        found.append(leap[(walk.apart(leap, other) < near) & ~(stays & (walk.ids[after] == walk.ids[other]))])
+    for some in leaps.iter_slices(10_000):
+        leap, spot, within = some.join(spots, on="frame").select("leap", "spot", "near").to_dict().values()
+        landing, other = leap.to_numpy(), spot.to_numpy()
+        hit = (walk.apart(landing, other) < within.to_numpy()) & (walk.ids[landing] != walk.ids[other])
+        found.append(landing[hit])
     return np.unique(np.concatenate(found))

@@ -169,8 +169,8 @@ def labels_of(given: Any, place: str) -> list[Bouts]:
 
 def holds_labels(path: Path) -> bool:
     with refusing_damage(str(path)):
-        container = "folder" if path.is_dir() else container_of(path)
-        if container in ("text", "workbook"):
+        container = container_of(path)
+        if container in ("text", "parquet") or (container == "workbook" and path.stat().st_size < 2**19):
             return _is_labels(grids_of(path, str(path))[0])
         return container == "bento"
 

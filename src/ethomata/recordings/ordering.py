@@ -86,7 +86,9 @@ def in_order(draft: Draft) -> Draft:
         if len(repeats):
             _refuse_repeats(draft, rows.slice(int(repeats[0]), 2), "agent")
     starts = np.flatnonzero(np.r_[True, ~same])
-    ids = pl.Series(codes, ).cat.to(table["id"].dtype)
+    ids = pl.Series(
+        codes,
+    ).cat.to(table["id"].dtype)
     if len(starts) < len(known := categories(ids)):
         names = pl.Series([known[code] for code in codes[starts]])
         runs = np.repeat(np.arange(len(starts), dtype=np.uint32), np.diff(starts, append=len(codes)))

@@ -13,7 +13,7 @@ from ethomata.recordings.bouts import Bouts
 from ethomata.recordings.drafts import Request
 from ethomata.recordings.formats import lerobot
 from ethomata.recordings.matching import most_alike, owner_of
-from ethomata.recordings.opening import grids_of, labels_of, refusing_damage, shared_name
+from ethomata.recordings.opening import grids_of, holds_labels, labels_of, refusing_damage, shared_name
 from ethomata.recordings.recording import Recording
 from ethomata.recordings.sheets import Entry, entries_of
 from ethomata.recordings.sources import Roll, Source, heading_of
@@ -22,6 +22,8 @@ from ethomata.study.schema import Study
 __all__ = [
     "Roll",
     "Source",
+    "apart_from_labels",
+    "files_of",
     "heading_of",
     "listed",
     "plan_reading",
@@ -49,13 +51,14 @@ def read_recordings(
     )
 
 
-def read_plan(plan: list[Source]) -> Iterator[Recording]:
+def read_plan(plan: list[Source], aloud: bool = True) -> Iterator[Recording]:
+    """With `aloud`, each note is said once."""
     roll, said = Roll(plan), set()
     for source in plan:
         for recording in source.read():
             roll.add(heading_of(recording))
             for note in recording.notes:
-                if note not in said:
+                if aloud and note not in said:
                     say(f"{recording.name}: {note}.")
                     said.add(note)
             yield recording
@@ -116,6 +119,20 @@ def listed(given: Any) -> list[Any]:
     return found
 
 
+def apart_from_labels(files: Any) -> tuple[list[Any], list[Path]]:
+    """The tracks and logs among these files, and the files of labels."""
+    given = listed(files)
+    labels = [item for item in given if isinstance(item, Path) and item.is_file() and holds_labels(item)]
+    return [item for item in given if not isinstance(item, Path) or item not in labels], labels
+
+
+def files_of(plan: list[Source]) -> list[Path]:
+    """Every file that the plan reads."""
+    named = [part for one in plan for part in (*one.parts, one.entry.labels) if isinstance(part, Path)]
+    sheet = plan[0].request.study.recordings
+    return [*named, Path(sheet)] if sheet else named
+
+
 def study_to_keep(study: Study) -> Study:
     """The study for a model: without its sheet, but knowing whether its lengths came from one."""
     return _knowing(study, _sheet_of(study)).without_files()
@@ -135,7 +152,7 @@ def _sheet_of(study: Study) -> list[Entry]:
 
 
 def _names(given: Iterable[str]) -> tuple[str, ...]:
-    return tuple(name.strip() for name in given.split(",")) if isinstance(given, str) else tuple(given)
+    return tuple(filter(None, map(str.strip, given.split(",")))) if isinstance(given, str) else tuple(given)
 
 
 def _name_of(given: Any, number: int) -> str:

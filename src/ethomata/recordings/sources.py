@@ -85,6 +85,11 @@ class Source:
         wanted = self.fps or study.fps
         scored_at = next((bouts.fps for bouts in labels if bouts.fps), None)
         recording = replace(recording, fps=recording.fps or study.fps or scored_at or self.fps)
+        if scored_at and recording.fps and not same_rate(scored_at, recording.fps):
+            note = (
+                f"its labels were scored on a video of {scored_at:g} frames a second, not {recording.fps:g}"
+            )
+            recording = replace(recording, notes=(*recording.notes, note))
         if labels or self.request.actions:
             recording = labelled(recording, labels, study, self.entry.labels_offset or 0.0)
         if not wanted or not recording.fps or same_rate(recording.fps, wanted):
@@ -145,7 +150,8 @@ class Roll:
             if new.y_axis != first.y_axis:
                 raise InputError(
                     f"{new.source}: its y axis points {new.y_axis}, but that of {first.source} {first.y_axis}, "
-                    "which would swap left and right. If it does not, give y_axis in the study."
+                    "which would swap left and right. "
+                    "If it does not, give y_axis in the study."
                 )
         for action in new.actions:
             spelling, source = self._spellings.setdefault(action_key(action), (action, new.source))

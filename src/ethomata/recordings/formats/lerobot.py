@@ -17,8 +17,9 @@ _INFO = Path("meta", "info.json")
 _VECTORS = {"observation.state": "state", "observation.environment_state": "environment", "action": "command"}
 
 
-def files_of(folder: Path) -> list[Path]:
-    """The tables of the data set in this folder, if it is one."""
+def files_of(path: Path) -> list[Path]:
+    """The tables of the data set, if this is the folder or the info.json of one."""
+    folder = path.absolute().parents[1] if path.absolute().match(_INFO.as_posix()) else path
     return sorted((folder / "data").rglob("*.parquet")) if (folder / _INFO).is_file() else []
 
 

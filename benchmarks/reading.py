@@ -1,0 +1,143 @@
+"""How fast files are read, and whether the positions agree with the field's own loaders.
+
+    python -m benchmarks.reading tidy
+    python -m benchmarks.reading poses PYTHON
+
+PYTHON is an interpreter that has movement and sleap-io. It writes the pose files, so that they are in their
+makers' layouts, and loads them, while this process waits.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+SAMPLES = Path(__file__).parents[2] / "shared" / "formats"
+FRAMES = 30_000
+PARTS = ["nose", "left_ear", "right_ear", "neck", "centre", "left_hip", "right_hip", "tail_base", "tail_tip"]
+
+
+def best_of(repeats, work):
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def read(path, study=None):
+    from ethomata.progress import quiet
+    from ethomata.recordings.reading import read_recordings
+    from ethomata.study.loading import load_study
+
+    with quiet():
+        return list(read_recordings(path, load_study(study)))
+
+
+def tidy(folder):
+    import polars as pl
+
+    rng, agents, frames = np.random.default_rng(0), 20, 500_000
+    x, y = (500 + rng.normal(size=(2, frames, agents)).cumsum(axis=1)).round(3).reshape(2, -1)
+    ids = pl.Series([f"a{number}" for number in range(agents)]).gather(np.tile(np.arange(agents), frames))
+    path = folder / "tracks.csv"
+    pl.DataFrame({"frame": np.repeat(np.arange(frames), agents), "id": ids, "x": x, "y": y}).write_csv(path)
+    pairs = [(best_of(1, lambda: pl.read_csv(path)), best_of(1, lambda: read(path))) for _ in range(5)]
+    theirs, ours = np.min(pairs, axis=0)
+    print(f"10,000,000 rows: polars {theirs:.2f} s, ethomata {ours:.2f} s, {ours / theirs:.2f} times as long")
+
+
+def write_poses(folder):
+    import sleap_io
+    from movement.io import load_poses, save_poses
+
+    rng = np.random.default_rng(0)
+    turns = np.exp(1j * rng.normal(0, 0.1, (FRAMES, 1, 2)).cumsum(axis=0))
+    body = np.array([30, 20 + 8j, 20 - 8j, 12, 0, -12 + 9j, -12 - 9j, -22, -60])[:, None]
+    places = 2 * turns.cumsum(axis=0) + body * turns + rng.normal(size=(FRAMES, len(PARTS), 2))
+    scores = rng.beta(8, 1, places.shape)
+    dataset = load_poses.from_numpy(np.stack([places.real, places.imag], 1), scores, ["a", "b"], PARTS)
+    for name in "dlc.csv", "dlc.h5":
+        save_poses.to_dlc_file(dataset, folder / name, split_individuals=False)
+    points = np.stack([places.real, places.imag, scores], -1).transpose(0, 2, 1, 3)
+    labels = sleap_io.Labels.from_numpy(
+        points,
+        sleap_io.Video("video.mp4", open_backend=False),
+        skeletons=sleap_io.Skeleton(PARTS),
+        tracks=[sleap_io.Track("a"), sleap_io.Track("b")],
+        return_confidence=True,
+    )
+    sleap_io.save_slp(labels, str(folder / "sleap.slp"), verbose=False)
+    sleap_io.save_analysis_h5(labels, str(folder / "sleap.analysis.h5"))
+
+
+def load_with_movement(path):
+    from movement.io import load_poses
+
+    return (load_poses.from_sleap_file if "sleap" in str(path) else load_poses.from_dlc_file)(path)
+
+
+def pose_files(folder):
+    real = [path for kind in ("dlc_*", "sleap_*h5", "sleap_slp") for path in SAMPLES.glob(f"{kind}/*")]
+    return [*sorted(folder.glob("dlc.*")), *sorted(folder.glob("sleap.*")), *sorted(real)]
+
+
+def peer(folder):
+    """Run by the other interpreter. It saves each point's track, as movement and sleap-io give it."""
+    import sleap_io
+
+    write_poses(folder)
+    times = {}
+    for path in pose_files(folder):
+        dataset = load_with_movement(path)
+        slow = path.name == "sleap.slp"
+        times[path.name] = best_of(1 if slow else 5, lambda path=path: load_with_movement(path))
+        places = {"movement": dataset["position"].transpose(*dataset["position"].dims[::-1]).values}
+        if path.suffix == ".slp" and not slow:
+            places["sleap_io"] = sleap_io.load_slp(str(path)).numpy().transpose(1, 2, 3, 0)
+        points, ids = (dataset[axis].values.astype(str) for axis in dataset["position"].dims[2:])
+        np.savez(folder / f"_{path.name}.npz", points=points, ids=ids, **places)
+    (folder / "times.json").write_text(json.dumps(times))
+
+
+def worst_difference(path, saved):
+    """Over every point of every animal, each taken in turn as the centre, with cleaning off."""
+    worst = 0.0
+    for at, point in enumerate(saved["points"].tolist()):
+        study = {"agent": {"centre": point}, "cleaning": {"confidence": 0, "jumps": False, "swaps": False}}
+        table = read(path, study)[0].table
+        for (agent,), rows in table.partition_by("id", as_dict=True).items():
+            animal = saved["ids"].tolist().index(agent) if len(saved["ids"]) > 1 else 0
+            for loader in {"movement", "sleap_io"} & set(saved):
+                theirs = saved[loader][animal, at][:, rows["frame"].to_numpy()].T.astype(float)
+                theirs[(theirs == 0).all(axis=1)] = np.nan
+                ours = rows.select("x", "y").to_numpy()
+                assert (np.isnan(ours) == np.isnan(theirs)).all(), (path, point)
+                worst = max(worst, np.nan_to_num(np.abs(ours - theirs)).max())
+    return worst
+
+
+def poses(folder, python):
+    subprocess.run([python, __file__, "peer", str(folder)], check=True)
+    theirs = json.loads((folder / "times.json").read_text())
+    print(f"{'file':30} {'movement':>9} {'ethomata':>9} {'faster':>7}  largest difference")
+    for path in pose_files(folder):
+        study = {"cleaning": {"confidence": 0}} if path.name == "single_mouse.csv" else None
+        ours = best_of(5, lambda path=path, study=study: read(path, study))
+        with np.load(folder / f"_{path.name}.npz") as saved:
+            worst = worst_difference(path, dict(saved))
+        peer_time = theirs[path.name]
+        print(f"{path.name:30} {peer_time:8.3f}s {ours:8.3f}s {peer_time / ours:6.1f}x  {worst:.0e} px")
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "peer":
+        peer(Path(sys.argv[2]))
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            {"tidy": tidy, "poses": poses}[sys.argv[1]](Path(scratch), *sys.argv[2:])

@@ -67,7 +67,7 @@ def write_poses(folder):
     points = np.stack([places.real, places.imag, scores], -1).transpose(0, 2, 1, 3)
     labels = sleap_io.Labels.from_numpy(
         points,
-        sleap_io.Video("video.mp4", open_backend=False),
+        sleap_io.Video("video.mp4", backend_metadata={"shape": (FRAMES, 8, 8, 1)}, open_backend=False),
         skeletons=sleap_io.Skeleton(PARTS),
         tracks=[sleap_io.Track("a"), sleap_io.Track("b")],
         return_confidence=True,

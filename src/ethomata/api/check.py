@@ -220,8 +220,8 @@ def _recording_text(entry: dict[str, Any]) -> str:
     fps, rows = entry["fps"], entry["rows"]
     rate = "rate unknown" if not fps else f"{fps:g} a second" if fps >= 1 else f"one every {1 / fps:g} s"
     gaps = entry["gaps"] and (
-        f"{entry['gaps']:,}, of {_counted(entry['frames_in_gaps'], 'frame')} in all and {entry['longest_gap']:,} "
-        f"at most; the state is carried through {entry['short_gaps']:,}, and the rest split their tracks"
+        f"{entry['gaps']:,}, of {_counted(entry['frames_in_gaps'], 'frame')} in all; "
+        f"the longest {entry['longest_gap']:,}; {entry['gaps'] - entry['short_gaps']:,} long enough to split a track"
     )
     shares = [
         f"{name} {'unknown' if share is None else f'{share:.1%}'}"

@@ -149,9 +149,8 @@ class Roll:
             first = self._planar = self._planar or new
             if new.y_axis != first.y_axis:
                 raise InputError(
-                    f"{new.source}: its y axis points {new.y_axis}, but that of {first.source} {first.y_axis}, "
-                    "which would swap left and right. "
-                    "If it does not, give y_axis in the study."
+                    f"{new.source}: its y axis points {new.y_axis}, but that of {first.source} "
+                    f"{first.y_axis}, which would swap left and right. If it does not, give y_axis in the study."
                 )
         for action in new.actions:
             spelling, source = self._spellings.setdefault(action_key(action), (action, new.source))

@@ -221,7 +221,7 @@ def _recording_text(entry: dict[str, Any]) -> str:
     rate = "rate unknown" if not fps else f"{fps:g} a second" if fps >= 1 else f"one every {1 / fps:g} s"
     gaps = entry["gaps"] and (
         f"{entry['gaps']:,}, of {_counted(entry['frames_in_gaps'], 'frame')} in all; "
-        f"the longest {entry['longest_gap']:,}; {entry['gaps'] - entry['short_gaps']:,} long enough to split a track"
+        f"the longest {entry['longest_gap']:,}; {entry['gaps'] - entry['short_gaps']:,} split a track"
     )
     shares = [
         f"{name} {'unknown' if share is None else f'{share:.1%}'}"

@@ -150,7 +150,7 @@ class Roll:
             if new.y_axis != first.y_axis:
                 raise InputError(
                     f"{new.source}: its y axis points {new.y_axis}, but that of {first.source} "
-                    f"{first.y_axis}, which would swap left and right. If it does not, give y_axis in the study."
+                    f"{first.y_axis}, which would swap left and right. If not, give y_axis in the study."
                 )
         for action in new.actions:
             spelling, source = self._spellings.setdefault(action_key(action), (action, new.source))

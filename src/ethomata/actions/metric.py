@@ -2,16 +2,14 @@
 
 import numpy as np
 
-from ethomata.actions.features import LOGARITHM, STEER, Features
+from ethomata.actions.features import Features
+from ethomata.actions.zones import find_zones
 from ethomata.arrays import Floats, Ints
 
 _ROUNDS = 70
 _NEGLIGIBLE = 1e-3
-_ZONE_SHARES = (0.01, 0.03, 0.08, 0.2)
-_MOST_ZONES = 2
-# A squared t statistic, set high because consecutive frames are not independent.
-_SURE_ZONE = 40.0
-_ZONE_WEIGHTS = (2.0, 0.6)
+# A zone's distance and bearing weigh at least this, per standard deviation, and its examples are drawn more.
+_ZONE_WEIGHTS, _ZONE_ATTENTION = (2.0, 0.6), 0.25
 _QUERIES, _REFERENCES = 160, 1200
 _MOST_FEATURES = 8
 _LEAST_WEIGHT = 0.12
@@ -40,7 +38,12 @@ def learn_weights(
     outputs = ((motors - motors.mean(0))[:, varied] / spread[varied]).astype(np.float32)
     own_step = np.array(features.lags) > 0
     cost = np.where(own_step, _OWN_STEP_COST, _SENSE_COST)
-    least, attention = _zones(features, inputs, outputs)
+    least, odds = np.zeros(inputs.shape[1]), np.full(len(inputs), 1 / len(inputs))
+    for zone in find_zones(features, examples, outputs):
+        pair = [zone.distance, zone.bearing]
+        least[pair] = _ZONE_WEIGHTS / inputs[:, pair].std(0)
+        odds[zone.rows] += _ZONE_ATTENTION / len(zone.rows)
+    attention = np.cumsum(odds)
     weights, sharpness = np.where(own_step, 0.15, 0.3), np.full(outputs.shape[1], 1.5)
     momentum, power = np.zeros((2, len(weights)))
     for step in range(1, _ROUNDS + 1):
@@ -53,44 +56,13 @@ def learn_weights(
         gradient = 2 * weights**2 * pull - cost * weights
         momentum, power = 0.7 * momentum + 0.3 * gradient, 0.95 * power + 0.05 * gradient**2
         rate = 0.25 * min(1.0, 2.2 - 2 * step / _ROUNDS)
-        weights = (weights * np.exp(rate * momentum / (np.sqrt(power / (1 - 0.95**step)) + 1e-9))).clip(
-            least, np.maximum(least, 30.0)
-        )
+        weights *= np.exp(rate * momentum / (np.sqrt(power / (1 - 0.95**step)) + 1e-9))
+        weights = np.maximum(np.minimum(weights, 30.0), least)
         misses = _mean_squares(posterior, outputs[asked], outputs[known])
         sharpness = 0.7 * sharpness + 0.3 / np.sqrt(2 * misses).clip(0.2)
     effect = weights * inputs.std(0)
     weights[np.argsort(-effect - 10 * (least > 0), kind="stable")[_MOST_FEATURES:]] = 0
     return np.where(effect >= _LEAST_WEIGHT, weights, 0.0)
-
-
-def _zones(features: Features, inputs: Floats, outputs: Floats) -> tuple[Floats, Floats]:
-    """The least weights that keep each zone of steering in view, and running sums of the examples' odds.
-
-    A zone is a range of some thing's distance in which its bearing steers, such as near a wall or far from
-    home. It is rare, yet keeps a run on course, and a gradient misses it: neither sense helps without the other.
-    """
-    codes, distances = features.recipes[:, 0], features.recipes[:, 2]
-    spreads = inputs.std(0)
-    gram = (inputs.T @ inputs).astype(np.float64) + 1e-4 * len(inputs) * np.eye(inputs.shape[1])
-    errors = outputs - inputs @ np.linalg.solve(gram, inputs.T @ outputs).astype(np.float32)
-    zones = []
-    for bearing in np.flatnonzero((codes == STEER) & (spreads > 1e-3)):
-        for distance in np.flatnonzero(
-            (codes == LOGARITHM) & (distances == distances[bearing]) & (spreads > 1e-3)
-        ):
-            order = np.argsort(inputs[:, distance], kind="stable")
-            for rows in (
-                ranked[: int(share * len(order))] for ranked in (order, order[::-1]) for share in _ZONE_SHARES
-            ):
-                products = inputs[rows, bearing, None] * errors[rows]
-                sureness = (products.sum(0) ** 2 / ((products**2).sum(0) + 1e-9)).max()
-                zones.append((float(sureness), int(distance), int(bearing), rows))
-    least, odds = np.zeros(inputs.shape[1]), np.full(len(inputs), 1 / len(inputs))
-    for sureness, distance, bearing, rows in sorted(zones, key=lambda zone: -zone[0]):
-        if sureness > _SURE_ZONE and not least[distance] and np.count_nonzero(least) < 2 * _MOST_ZONES:
-            least[[distance, bearing]] = _ZONE_WEIGHTS / spreads[[distance, bearing]]
-            odds[rows] += 0.25 / len(rows)
-    return least, np.cumsum(odds)
 
 
 def _closeness(asked: Floats, known: Floats, weights: Floats) -> Floats:

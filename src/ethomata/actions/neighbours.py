@@ -30,13 +30,15 @@ class _Tree(NamedTuple):
     cuts: Floats
     points: Floats
     motors: Floats
+    ceilings: Floats
 
 
 @dataclass(frozen=True)
 class NeighbourController:
     """Example e lies at distance d = |weights * (examples[e] - features[used])| and did `motors[e]`.
 
-    One of the NEIGHBOURS nearest is drawn, with odds exp(-d^2). The examples are in random order.
+    One of the NEIGHBOURS nearest is drawn, with odds exp(-d^2). The examples are in random order, and a
+    feature above all of theirs counts as their highest.
     """
 
     used: Ints
@@ -80,7 +82,7 @@ class NeighbourController:
         members = order[slots.clip(max=count - 1)]
         padded = np.where((slots < edges[1:, None])[:, :, None], points[members], _FAR)
         by_leaf = np.ascontiguousarray(padded.transpose(0, 2, 1), np.float32)
-        return _Tree(axes, cuts, by_leaf, self.motors[members.ravel()].astype(np.float64))
+        return _Tree(axes, cuts, by_leaf, self.motors[members.ravel()].astype(np.float64), points.max(0))
 
 
 def neighbour_controller(features: Floats, motors: Floats, weights: Floats) -> NeighbourController:
@@ -101,6 +103,7 @@ def _sample(
     cuts: Floats,
     points: Floats,
     examples: Floats,
+    ceilings: Floats,
     draws: Floats,
     motors: Floats,
 ) -> None:
@@ -111,7 +114,7 @@ def _sample(
     waiting, bounds = np.empty(32 * _MOST_LEAVES, np.int64), np.empty(32 * _MOST_LEAVES)
     for row in range(len(agents)):
         for axis in range(dimensions - 1):
-            query[axis] = features[agents[row], used[axis]] * weights[axis]
+            query[axis] = min(features[agents[row], used[axis]] * weights[axis], ceilings[axis])
         query[dimensions - 1] = _TIE_BREAK * draws[row, 0]
         for rank in range(NEIGHBOURS):
             best[rank], found[rank] = _FAR * _FAR / 4, 0

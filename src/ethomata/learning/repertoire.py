@@ -7,6 +7,7 @@ import numpy as np
 from ethomata.actions.features import Features
 from ethomata.actions.metric import learn_weights
 from ethomata.actions.neighbours import NeighbourController, neighbour_controller
+from ethomata.actions.zones import saturated
 from ethomata.arrays import Floats, Ints
 from ethomata.learning.handling import handling_rates
 from ethomata.learning.log_controllers import LogControllers
@@ -39,6 +40,7 @@ def learn_repertoire(
             if rows.size
             else (encoded[:1], np.zeros((1, episodes.motors.shape[1])))
         )
+        inputs = saturated(features, inputs, motors)
         weights = learn_weights(features, inputs, motors, rows, episodes.layout.spatial, job[1])
         return neighbour_controller(inputs, motors, weights)
 

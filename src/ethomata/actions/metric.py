@@ -9,7 +9,7 @@ from ethomata.arrays import Floats, Ints
 _ROUNDS = 70
 _NEGLIGIBLE = 1e-3
 # A zone's distance and bearing weigh at least this, per standard deviation, and its examples are drawn more.
-_ZONE_WEIGHTS, _ZONE_ATTENTION = (2.0, 0.6), 0.25
+_ZONE_DISTANCE, _ZONE_BEARING, _ZONE_ATTENTION = 2.0, 1.0, 0.25
 _QUERIES, _REFERENCES = 160, 1200
 _MOST_FEATURES = 8
 _LEAST_WEIGHT = 0.12
@@ -40,8 +40,8 @@ def learn_weights(
     cost = np.where(own_step, _OWN_STEP_COST, _SENSE_COST)
     least, odds = np.zeros(inputs.shape[1]), np.full(len(inputs), 1 / len(inputs))
     for zone in find_zones(features, examples, outputs):
-        pair = [zone.distance, zone.bearing]
-        least[pair] = _ZONE_WEIGHTS / inputs[:, pair].std(0)
+        least[zone.distance] = _ZONE_DISTANCE / inputs[:, zone.distance].std()
+        least[zone.bearing] = _ZONE_BEARING / np.sqrt(np.mean(inputs[zone.rows, zone.bearing] ** 2))
         odds[zone.rows] += _ZONE_ATTENTION / len(zone.rows)
     attention = np.cumsum(odds)
     weights, sharpness = np.where(own_step, 0.15, 0.3), np.full(outputs.shape[1], 1.5)
@@ -62,7 +62,7 @@ def learn_weights(
         sharpness = 0.7 * sharpness + 0.3 / np.sqrt(2 * misses).clip(0.2)
     effect = weights * inputs.std(0)
     weights[np.argsort(-effect - 10 * (least > 0), kind="stable")[_MOST_FEATURES:]] = 0
-    return np.where(effect >= _LEAST_WEIGHT, weights, 0.0)
+    return np.where((effect >= _LEAST_WEIGHT) | (least > 0), weights, 0.0)
 
 
 def _closeness(asked: Floats, known: Floats, weights: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ethomata.actions.features import LOGARITHM, STEER, Features
+from ethomata.actions.features import LOGARITHM, NEAR_SINE, STEER, Features
 from ethomata.arrays import Floats, Ints
 
 _SHARES = (0.01, 0.03, 0.08, 0.2)
@@ -39,14 +39,15 @@ def find_zones(features: Features, examples: Floats, motors: Floats) -> list[Zon
         return float((products.sum(0) ** 2 / np.maximum((products**2).sum(0), 1e-300)).max(initial=0))
 
     clearest = []
-    for bearing in np.flatnonzero((codes == STEER) & varied):
+    # Near a thing, the feature that fades with distance is the one that leaves open ground alone.
+    for bearing in np.flatnonzero(np.isin(codes, (NEAR_SINE, STEER)) & varied):
+        near = bool(codes[bearing] == NEAR_SINE)
         for distance in np.flatnonzero((codes == LOGARITHM) & (distances == distances[bearing]) & varied):
             order = np.argsort(inputs[:, distance], kind="stable")
             tried = [
                 Zone(
                     int(distance), int(bearing), near, order[:: 1 if near else -1][: int(share * len(order))]
                 )
-                for near in (True, False)
                 for share in _SHARES
             ]
             clearest.append(max(tried, key=sureness))

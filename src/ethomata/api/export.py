@@ -8,13 +8,14 @@ from ethomata.errors import InputError, suggestion
 from ethomata.export.diagram import diagram_svg
 from ethomata.export.dot import to_dot
 from ethomata.export.mermaid import to_mermaid
+from ethomata.export.program import to_python
 from ethomata.export.scxml import to_scxml
 from ethomata.saving import replacing
 
 if TYPE_CHECKING:
     from ethomata.api.model import Model
 
-_WRITERS = {"scxml": to_scxml, "mermaid": to_mermaid, "dot": to_dot, "svg": diagram_svg}
+_WRITERS = {"python": to_python, "scxml": to_scxml, "mermaid": to_mermaid, "dot": to_dot, "svg": diagram_svg}
 _BY_SUFFIX = {
     ".py": "python",
     ".scxml": "scxml",

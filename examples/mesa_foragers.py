@@ -95,8 +95,8 @@ class Colony(mesa.Model):
         self.datacollector.collect(self)
 
 
-def main(frames=3000):
-    watched = foraging.record(["watched"], np.random.default_rng(0))
+def main(frames_watched=9000, frames=3000):
+    watched = foraging.record(["watched"], np.random.default_rng(0), frames_watched)
     colony = Colony(ethomata.learn(watched, study=foraging.STUDY))
     for _ in range(frames):
         colony.step()

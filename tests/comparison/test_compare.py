@@ -100,3 +100,40 @@ def test_the_command_takes_groups_and_prints_strict_json(model, tmp_path, capsys
 def test_groups_that_cannot_be_compared_are_refused(model, shape, options, message):
     with pytest.raises(ethomata.InputError, match=message):
         compare(model, shape(walkers(1, 1, frames=200)), **options)
+
+
+def test_a_pace_that_discovery_sets_aside_is_still_tested():
+    discovered = ethomata.learn(walkers(0, 2), no_labels=True, actions=2, states=2)
+    found = compare(discovered, {"control": walkers(1, 4), "slow": walkers(2, 4, speed=0.5)})
+    assert named(found.differences)["fitted pace"].ratio == pytest.approx(0.5, rel=0.1)
+    assert {finding.measure.kind for finding in found.differences} == {"movement"}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """Five animals of unlike speeds, each recorded twice before and twice after a mild sedative."""
+    folder, rng = tmp_path_factory.mktemp("study"), np.random.default_rng(0)
+    rows = ["file,group,animal,Sex"]
+    for animal, speed in enumerate([0.7, 0.8, 1.0, 1.2, 1.4]):
+        for index, (group, factor) in enumerate([("before", 1), ("after", 0.9)] * 2):
+            walker(rng, speed=speed * factor, frames=600).write_csv(folder / f"{animal}_{index}.csv")
+            rows.append(f"{animal}_{index}.csv,{group},m{animal},{'FM'[animal % 2]}")
+    (folder / "sheet.csv").write_text("\n".join(rows))
+    (folder / "study.toml").write_text('fps = 10\nrecordings = "sheet.csv"')
+    return folder / "study.toml"
+
+
+def test_the_sheets_animals_are_the_units_and_are_paired_across_groups(model, study):
+    found = compare(model, study=study)
+    assert (found.control, found.unit) == ("before", "animal")
+    assert found.groups["after"] == ["m0", "m1", "m2", "m3", "m4"]
+    assert named(found.differences)["speed in run"].ratio == pytest.approx(0.9, abs=0.01)
+    assert not compare(model, study=study, unit="recording").differences
+
+
+def test_any_column_of_the_sheet_can_name_the_groups(model, study):
+    assert compare(model, study=study, by="sex").groups == {"F": ["m0", "m2", "m4"], "M": ["m1", "m3"]}
+    some = [study.with_name(f"{animal}_0.csv") for animal in (1, 2)]
+    assert compare(model, some, study=study, by="sex").groups == {"M": ["m1"], "F": ["m2"]}
+    with pytest.raises(ethomata.InputError, match='no column "dose"'):
+        compare(model, study=study, by="dose")

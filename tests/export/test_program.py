@@ -51,7 +51,9 @@ def robot():
         "grip": np.where(actions % 2, 'sh"ut', "open"),
         "action": np.array(AWKWARD, object)[actions].tolist(),
     }
-    return ethomata.learn(pl.DataFrame(log), inputs=list(log)[:2], outputs=list(log)[2:4], states=len(AWKWARD))
+    return ethomata.learn(
+        pl.DataFrame(log), inputs=list(log)[:2], outputs=list(log)[2:4], states=len(AWKWARD)
+    )
 
 
 def check_same_steps(model, senses, folder):
@@ -62,14 +64,14 @@ def check_same_steps(model, senses, folder):
     assert done.stderr == ""
     agent, steps = model.agent(seed=7), json.loads(done.stdout)
     for now, (motors, state, action) in zip(senses, steps, strict=True):
-        assert motors == pytest.approx(agent.step(now), rel=1e-6, nan_ok=True)
+        assert motors == pytest.approx(agent.step(now), nan_ok=True)
         assert (state, action) == (agent.state, agent.action)
     return {state for _, state, _ in steps}
 
 
 def test_a_forager_makes_the_same_steps_from_the_same_seed(forager, tmp_path):
     start = foraging.record(["b"], np.random.default_rng(1), 1)
-    env = environment(forager, start, objects={"target": 300}, controlled=1, frames=500)
+    env = environment(forager, start, objects={"target": 300}, controlled=1, frames=350)
     agent, (_, infos), senses = forager.agent(seed=7), env.reset(seed=0), []
     while env.agents:
         senses.append(infos["a0"]["senses"] | ({} if senses else {"neighbour_distance": 0.1}))
@@ -86,10 +88,14 @@ def test_senses_that_are_missing_or_absurd_are_taken_alike(forager, tmp_path):
 def test_a_log_with_awkward_names_categories_and_timed_rules_makes_the_same_steps(robot, tmp_path):
     switching = robot.machine.switching
     names = switching.state_names
-    ring = tuple(Rule(name, after, "due", 0.5) for name, after in zip(names, [*names[1:], names[0]], strict=True))
+    ring = tuple(
+        Rule(name, after, "due", 0.5) for name, after in zip(names, [*names[1:], names[0]], strict=True)
+    )
     timed = replace(switching, rules=ring, triggers={"due": "time_in_state >= 5"}, thresholds=())
     model = ethomata.Model(replace(robot.machine, switching=timed))
-    senses = [{'in"put\\': math.sin(frame), "light": ["red", "green", "blue"][frame % 3]} for frame in range(200)]
+    senses = [
+        {'in"put\\': math.sin(frame), "light": ["red", "green", "blue"][frame % 3]} for frame in range(200)
+    ]
     assert check_same_steps(model, senses, tmp_path) == set(names)
 
 

@@ -9,6 +9,7 @@ from ethomata.api.inputs import recordings_for, world_for
 from ethomata.comparison.groups import Measured, compare_groups
 from ethomata.comparison.measures import tallies_of
 from ethomata.comparison.results import Comparison
+from ethomata.comparison.sheet_groups import files_by
 from ethomata.errors import InputError, suggestion
 from ethomata.machine.machine import Machine
 from ethomata.machine.segmenting import segment_recording
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from ethomata.api.model import Model
 
 _UNITS = ("animal", "recording", "agent")
-_BY = ("group", "animal")
 
 
 def compare(
@@ -46,8 +46,6 @@ def compare(
 
     if unit not in (None, *_UNITS):
         raise InputError(f'unit: there is no unit "{unit}". {suggestion(str(unit), _UNITS)}')
-    if by not in _BY:
-        raise InputError(f'by: groups cannot come from a column "{by}". {suggestion(by, _BY)}')
     machine = as_model(model).machine
     world = world_for(machine, study)
     unit = unit or ("recording" if by == "animal" else None)
@@ -66,6 +64,8 @@ def compare(
 
 
 def _grouped(machine: Machine, files: Any, world: Study, by: str) -> Iterator[tuple[str, Recording]]:
+    if by not in ("group", "animal") and not isinstance(files, Mapping):
+        files = files_by(by, files, world)
     if isinstance(files, Mapping):
         for group, members in files.items():
             if members is None or (isinstance(members, list | tuple) and not members):

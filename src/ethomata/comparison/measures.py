@@ -8,9 +8,12 @@ import numpy as np
 
 from ethomata.arrays import Bools, Floats
 from ethomata.machine.counting import rule_counts
+from ethomata.machine.detection import Detector
+from ethomata.machine.discovered import ExtendedDetector, LawDetector, PooledDetector
 from ethomata.machine.machine import Machine
 from ethomata.machine.segmenting import Segmented
 from ethomata.machine.switching import Rule
+from ethomata.machine.view import View
 from ethomata.machine.wording import rule_in_words
 from ethomata.world.episodes import Episodes
 
@@ -63,13 +66,15 @@ def _rules(machine: Machine, segmented: Segmented) -> Iterator[tuple[Measure, Ta
 def _movement(
     machine: Machine, segmented: Segmented, fps: float | None
 ) -> Iterator[tuple[str, Floats, Bools]]:
-    """Each measure's name, its value by row, and the rows that count. Nothing here is scaled by recording."""
+    """Each measure's name, its value by row, and the rows that count."""
     episodes, rate = segmented.episodes, fps or 1.0
     motors, every = episodes.motors, np.ones(len(episodes), bool)
     if machine.layout.spatial:
         speed = np.hypot(motors[:, 0], motors[:, 1]) * rate
         yield "speed", speed, every
         yield "turn", np.abs(motors[:, 2]) * rate, every
+        if (view := _view_of(machine.detector)) and view.paces:
+            yield "fitted pace", view.pace_of_tracks(episodes)[episodes.tracks], every
         # A slow animal travels for longer, which hides much of the change in its mean speed.
         for index, name in enumerate(machine.action_names if len(machine.actions) > 1 else []):
             yield f"speed in {name}", speed, segmented.decoded.actions == index
@@ -80,3 +85,13 @@ def _movement(
         if not column.levels:
             yield f"mean of {column.name}", values, every
             yield f"speed of {column.name}", np.abs(values - np.roll(values, 1)) * rate, every_later
+
+
+def _view_of(detector: Detector | None) -> View | None:
+    """How a detector of discovered actions sees the motors. It may set an animal's pace aside."""
+    match detector:
+        case LawDetector(view=view) | ExtendedDetector(laws=LawDetector(view=view)):
+            return view
+        case PooledDetector(inner=inner):
+            return _view_of(inner)
+    return None

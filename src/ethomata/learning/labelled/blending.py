@@ -10,9 +10,9 @@ from ethomata.arrays import Floats, Ints
 from ethomata.machine.blended import Blend
 
 _MOTOR_WEIGHTS = (1.0, 0.5, 0.2, 0.05, 0.0)
-_WINDOW_WEIGHTS = (0.0, 0.25, 0.5, 1.0)
+_WINDOW_WEIGHTS = (0.0, 0.5, 1.0)
 # A few bouts cannot tell blends apart, so a blend pays for its distance from this one, less as they grow.
-_EXPECTED = (0.5, 0.25)
+_EXPECTED = (0.5, 0.5)
 _CONVINCING_BOUTS = 6
 # The triggers of one frame all but repeat those of the last, so they must not count in full each time.
 _INPUT_WEIGHT = 0.3
@@ -32,7 +32,7 @@ class Opinions(NamedTuple):
 def choose_blend(held_out: Opinions, labels: Ints, input_prior: bool) -> tuple[Blend, Ints]:
     """The blend with the least error on these rows taken as one track, and the actions that it gives them.
 
-    The error is the Brier score after smoothing, with every action counting the same.
+    The error is the expected share of wrong frames after smoothing, with every action counting the same.
     """
     actions = held_out.motors.shape[1]
     blends = [
@@ -54,8 +54,7 @@ def choose_blend(held_out: Opinions, labels: Ints, input_prior: bool) -> tuple[B
         )
 
     def cost(blend: Blend) -> float:
-        chances = smoothed(blend)
-        misses = (chances**2).sum(1) - 2 * chances[np.arange(len(labels)), labels] + 1
+        misses = 1 - smoothed(blend)[np.arange(len(labels)), labels]
         oddness = abs(blend.motors - _EXPECTED[0]) + abs(blend.windows - _EXPECTED[1])
         return float((misses / counts[labels]).sum() / actions + oddness * (_CONVINCING_BOUTS / bouts) ** 2)
 

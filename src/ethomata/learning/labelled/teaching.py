@@ -21,7 +21,7 @@ from ethomata.progress import steps
 from ethomata.study.schema import Study
 from ethomata.world.episodes import UNLABELLED, Episodes
 
-_TREES_PER_FOLD = 16
+_TREES, _TREES_PER_FOLD = 64, 24
 _SELF_TRAINING_ROUNDS = 2
 _ENOUGH_BOUTS = 15
 _SURE = 0.9
@@ -95,10 +95,8 @@ def actions_from_labels(
     folds = assign_folds(episodes)
     judged = rows_to_judge(episodes, folds, rng)
     held_out = np.zeros((3, len(judged), actions), np.float32)
-    forests = []
     for fold in steps(range(FOLDS), "Learning the actions"):
         judges = lessons.learn(np.where(folds == fold, UNLABELLED, labels), _TREES_PER_FOLD)
-        forests.append(judges[1])
         if (inside := folds[judged] == fold).any():
             held_out[:, inside] = lessons.opinions(*judges, judged[inside])
     blend, detected = choose_blend(Opinions(*held_out), labels[judged], input_prior)
@@ -106,10 +104,9 @@ def actions_from_labels(
         actions, actions
     )
 
-    mixtures = fit_mixtures(encoded, episodes.motors, floors, labels, actions, rng)
-    prior = fit_input_prior(triggers, lessons.combined, labels, actions)
-    detector = BlendedDetector(tuple(mixtures), channels, Forest.joined(forests), prior, blend)
-    opinions = lessons.opinions(mixtures, detector.forest, prior, np.arange(len(labels)))
+    mixtures, forest, prior = lessons.learn(labels, _TREES)
+    detector = BlendedDetector(tuple(mixtures), channels, forest, prior, blend)
+    opinions = lessons.opinions(mixtures, forest, prior, np.arange(len(labels)))
     if few and np.mean(labels == UNLABELLED) > 0.5:
         detector, opinions = _self_trained(detector, opinions, lessons)
     evidence = Evidence(clamped(opinions.blended(blend), labels), clamped(opinions.motors, labels))
@@ -141,7 +138,7 @@ def _self_trained(
 
     guessed, best_recall = detect(opinions)
     for _ in steps(range(_SELF_TRAINING_ROUNDS), "Refining them on unlabelled frames"):
-        mixtures, forest, prior = lessons.learn(guessed, 2 * _TREES_PER_FOLD)
+        mixtures, forest, prior = lessons.learn(guessed, _TREES)
         refined = lessons.opinions(mixtures, forest, prior, every)
         guessed, recall = detect(refined)
         if recall < best_recall - _TOLERATED_LOSS:

@@ -19,7 +19,7 @@ def to_dot(machine: Machine) -> str:
 def dot_source(boxes: Sequence[Box], arrows: Sequence[Arrow], caption: str = "") -> str:
     """Busy arrows are thick, and those that need no trigger are dashed."""
     lines = ["digraph machine {", _STYLE]
-    if len(boxes) <= 3:
+    if len(boxes) <= 2:
         lines.append("  rankdir=LR")
     if caption:
         lines.append(f"  label={_label([caption])}")

@@ -8,6 +8,7 @@ import numpy as np
 from mesa.examples.basic.boid_flockers.model import BoidFlockers
 
 import ethomata
+from ethomata.api.environment import environment
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 COUNTS = (100, 500, 2000, 8000)
@@ -40,7 +41,7 @@ def mesa_rate(count):
 
 def step_time(model):
     """Seconds a call, on the senses that one agent met in a run."""
-    env = ethomata.environment(
+    env = environment(
         model, agents=12, objects=dict.fromkeys(model.machine.study.objects, 20), controlled=1, frames=3000
     )
     agent, (_, infos), met = model.agent(), env.reset(seed=0), []

@@ -13,6 +13,7 @@ from ethomata.evaluation.clips import MOST_ROWS, Clip, Clips
 from ethomata.evaluation.forecasts import command_forecasts, position_forecasts
 from ethomata.evaluation.judging import Sides, judged
 from ethomata.evaluation.labels import LabelScores, score_labels
+from ethomata.evaluation.measures import first_part
 from ethomata.evaluation.results import Evaluation
 from ethomata.machine.machine import Machine
 from ethomata.machine.segmenting import segment_episodes
@@ -29,6 +30,7 @@ from ethomata.world.observing import observe
 
 _MOST_REPEATS = 16
 _FEWEST_FRAMES = 10
+_STRETCHES = 8
 
 
 def evaluate_machine(
@@ -136,12 +138,16 @@ def _run_logs(machine: Machine, real: Behaviour, rng: np.random.Generator) -> tu
 
 
 def _parts(clips: Sequence[Clip], real: Behaviour) -> tuple[str, Bools]:
-    """How the real data are parted in two, and the rows of the first part."""
-    places = np.unique([clip.place for clip in clips], return_inverse=True)[1]
-    if places.any():
-        return "every other recording with the rest", (places % 2 == 0)[real.runs]
-    frames = real.episodes.frames
-    return "the first half of the recording with the second", frames <= np.median(frames)
+    """How the real data are parted in two, and by row the first part of each way of doing so.
+
+    Halves also differ by any trend in time, which a model is meant to follow. Alternate stretches do not.
+    """
+    places, frames = np.array([clip.place for clip in clips])[real.runs], real.episodes.frames
+    first = first_part(places, frames)
+    if np.ptp(places):
+        return "every other recording with the rest", first[None]
+    woven = (frames - frames.min()) * _STRETCHES // (np.ptp(frames) + 1) % 2 == 0
+    return "the first half of the recording with the second", np.array([first, woven])
 
 
 def _notes(machine: Machine, study: Study, scores: LabelScores | None) -> tuple[str, ...]:

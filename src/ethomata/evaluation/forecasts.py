@@ -31,11 +31,12 @@ def position_forecasts(
 ) -> tuple[Forecast, ...]:
     """Whole scenes are run, so the agents of one moment steer by each other as they are simulated."""
     episodes = real.episodes
-    steps, usable = _horizons(real, np.isfinite(real.poses).all(1))
+    steps, usable = _horizons(real, real.poses)
     if not steps.size:
         return ()
-    starts, scenes = [], []
-    for row in rng.permutation(usable)[:_MOST_SCENES]:
+    starts: list[Start] = []
+    scenes: list[Ints] = []
+    for row in rng.permutation(usable)[:_MOST_SCENES].tolist():
         if sum(map(len, scenes)) < _MOST_AGENTS:
             scene = np.flatnonzero((real.runs == real.runs[row]) & (episodes.frames == episodes.frames[row]))
             scenes.append(scene[np.isfinite(real.poses[scene, 0])])
@@ -70,7 +71,7 @@ def command_forecasts(machine: Machine, real: Behaviour, rng: np.random.Generato
     episodes, motors = real.episodes, machine.layout.motors
     commands = episodes.motors if motors else np.where(real.actions < 0, np.nan, real.actions)[:, None]
     commands = commands[:, recorded := np.isfinite(commands).any(0)]
-    steps, usable = _horizons(real, np.isfinite(commands).all(1), -1)
+    steps, usable = _horizons(real, commands, -1)
     if not steps.size or not recorded.any():
         return ()
     rows, later = rng.choice(usable, 4 * _MOST_AGENTS), steps[:, None] - 1
@@ -100,9 +101,9 @@ def command_forecasts(machine: Machine, real: Behaviour, rng: np.random.Generato
     return _forecasts(steps, [error(guess) for guess in guesses])
 
 
-def _horizons(real: Behaviour, known: Floats, shift: int = 0) -> tuple[Ints, Ints]:
-    """The horizons that the tracks are long enough for, and the rows that are known at all of them."""
-    episodes = real.episodes
+def _horizons(real: Behaviour, values: Floats, shift: int = 0) -> tuple[Ints, Ints]:
+    """The horizons that the tracks are long enough for, and the rows whose values are known at all."""
+    episodes, known = real.episodes, np.isfinite(values.sum(1))
     for count in range(len(_HORIZONS), 0, -1):
         steps = np.array(_HORIZONS[:count])
         usable = np.ones(len(known), bool)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ethomata.arrays import Floats, Ints
+from ethomata.arrays import Bools, Floats, Ints
 from ethomata.evaluation.behaviour import Behaviour
 from ethomata.world.episodes import Episodes
 
@@ -59,6 +59,13 @@ def switches(behaviour: Behaviour, actions: int) -> Ints:
     before, after = np.roll(behaviour.actions, 1), behaviour.actions
     before[behaviour.episodes.starts] = -1
     return np.where((before != after) & (before >= 0) & (after >= 0), actions * before + after, -1)
+
+
+def first_part(recordings: Ints, frames: Ints) -> Bools:
+    """By row: every other recording, or the first half of the only one."""
+    if np.ptp(recordings):
+        return (np.cumsum(np.bincount(recordings) > 0) % 2 == 1)[recordings]
+    return frames <= np.median(frames)
 
 
 def ordered(values: Floats) -> Floats:

@@ -187,14 +187,14 @@ class Evaluation:
         rows = [
             [
                 one.title,
-                *("-" if value is None else f"{value:.2f}" for value in (one.real, one.model, one.blind)),
+                *("-" if value is None else f"{value:.2f}" for value in (one.real, one.model, one.blind, one.allowed)),
                 "yes" if one.reproduced else "NO",
                 *map(number, one.typical),
             ]
             for one in self.measures
         ]
         return aligned(
-            [["", "real", "model", "blind", "reproduced", "typical: real", "model"], *rows], (0, 4)
+            [["", "real", "model", "blind", "allowed", "reproduced", "typical: real", "model"], *rows], (0, 5)
         )
 
 

@@ -1,0 +1,87 @@
+"""Choose the controllers' senses, weights and examples by short closed-loop runs. The work is bounded."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ethomata.arrays import Floats
+from ethomata.fidelity.leaning import Examples, features_about
+from ethomata.fidelity.targets import targets_of
+from ethomata.fidelity.trials import Outcome, Trials
+from ethomata.learning.pipeline import Learned
+from ethomata.machine.machine import Machine
+from ethomata.progress import say, steps
+from ethomata.simulation.starts import Start
+from ethomata.world.episodes import Episodes
+
+_FEWEST_ROWS = 2000
+_FEWEST_FRAMES, _MOST_FRAMES = 200, 1500
+_STEPS_OF_A_TRIAL, _STEPS_IN_ALL, _MOST_TRIALS = 160_000, 2_400_000, 15
+_CLOSE_ENOUGH, _AIM = 0.1, 0.05
+_ADDED_WEIGHTS = (0.4, 0.8)
+_FIRST_RATE = 0.15
+_CLEAR_GAIN, _BUDGET_SLACK = 0.8, 0.03
+
+
+def tuned(learned: Learned, episodes: Episodes, starts: Sequence[Start], rng: np.random.Generator) -> Machine:
+    """The machine as it was learned, unless it runs unlike the recordings and fresh runs show a better one."""
+    machine = learned.machine
+    trials = _trials(learned, episodes, starts)
+    if trials is None:
+        return machine
+    first = trials.run(machine, rng)
+    allowed = np.array([max(target.between_parts, _CLOSE_ENOUGH) for target in trials.targets])
+    if (first.distances <= allowed).all() or not (examples := Examples(learned, episodes, trials.targets, rng)):
+        return machine
+    worst_first = [index for index in np.argsort(allowed - first.distances) if first.distances[index] > allowed[index]]
+    missed = features_about(machine, [trials.targets[index].name for index in worst_first])
+    candidate = _search(examples, missed, trials, first, rng)
+    fresh = trials.run(candidate, rng)
+    if fresh.loss > _CLEAR_GAIN * first.loss or fresh.budget > first.budget + _BUDGET_SLACK:
+        return machine
+    say(
+        "Tuned the controllers by running them: the largest distance from the recordings fell from "
+        f"{first.distances.max():.2f} to {fresh.distances.max():.2f}."
+    )
+    return candidate
+
+
+def _trials(learned: Learned, episodes: Episodes, starts: Sequence[Start]) -> Trials | None:
+    """None where short runs can tell nothing, or could not vouch for rare events such as deliveries."""
+    handles = any(action.pick_up or action.let_go for action in learned.machine.actions)
+    if not starts or handles or len(episodes) < _FEWEST_ROWS:
+        return None
+    largest = max(len(start.ids) for start in starts)
+    frames = min(_MOST_FRAMES, int(episodes.lengths.max()), 2 * _STEPS_OF_A_TRIAL // largest)
+    if frames < _FEWEST_FRAMES or not (targets := targets_of(episodes, learned.assigned)):
+        return None
+    agents = min(_STEPS_OF_A_TRIAL, 8 * len(episodes)) / frames
+    runs = max(round(agents / np.mean([len(start.ids) for start in starts])), 1)
+    budget = np.bincount(learned.assigned, minlength=len(learned.machine.actions)) / len(episodes)
+    headed = bool((np.abs(episodes.motors[:, 1]) > 0).any())
+    return Trials([starts[run % len(starts)] for run in range(runs)], frames, headed, targets, budget)
+
+
+def _search(examples: Examples, missed: Floats, trials: Trials, first: Outcome, rng: np.random.Generator) -> Machine:
+    """Try the missed senses at each weight; then lean towards what the runs fall short of, round by round."""
+    leanings = np.zeros(first.shortfalls.size)
+    tried = [(first, 0.0)]
+    for weight in _ADDED_WEIGHTS if missed.any() else ():
+        tried.append((trials.run(examples.machine(weight * missed, leanings), rng), weight))
+    outcome, weight = min(tried, key=lambda pair: pair[0].loss)
+    # Measures move together, so each is given only its own part of a step.
+    apart = np.linalg.inv(examples.overlap() + 0.5 * np.eye(len(leanings)))
+    rates, last = np.full(len(leanings), _FIRST_RATE), np.zeros(len(leanings))
+    history = [(outcome.loss, leanings)]
+    rounds = min(_STEPS_IN_ALL // trials.work, _MOST_TRIALS) - len(tried) - 1
+    for _ in steps(range(rounds), "Tuning the controllers by running them"):
+        if outcome.distances.max() <= _AIM:
+            break
+        wanted = apart @ outcome.shortfalls.ravel()
+        rates *= np.select([wanted * last > 0, wanted * last < 0], [1.35, 0.6], 1)
+        leanings, last = leanings + rates.clip(max=1) * wanted, wanted
+        outcome = trials.run(examples.machine(weight * missed, leanings), rng)
+        history.append((outcome.loss, leanings))
+    history.sort(key=lambda pair: pair[0])
+    near_best = [each for loss, each in history[:3] if loss <= 1.3 * history[0][0]]
+    return examples.machine(weight * missed, np.mean(near_best, axis=0))

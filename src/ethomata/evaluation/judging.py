@@ -55,7 +55,9 @@ def _of_actions(sides: Sides, parts: Bools, names: Sequence[str]) -> Iterator[Me
     for action, name in enumerate(names):
         lengths = [np.where(one.actions == action, one.lengths, np.nan) for one in found]
         if np.isfinite(lengths[0]).sum() >= _FEWEST_BOUTS:
-            yield _distributed(f"bout_length.{name}", f"bout length of {name}", lengths, parts[:, found[0].rows])
+            yield _distributed(
+                f"bout_length.{name}", f"bout length of {name}", lengths, parts[:, found[0].rows]
+            )
 
 
 def _of_frames(sides: Sides, parts: Bools) -> Iterator[Measure]:

@@ -187,7 +187,10 @@ class Evaluation:
         rows = [
             [
                 one.title,
-                *("-" if value is None else f"{value:.2f}" for value in (one.real, one.model, one.blind, one.allowed)),
+                *(
+                    "-" if value is None else f"{value:.2f}"
+                    for value in (one.real, one.model, one.blind, one.allowed)
+                ),
                 "yes" if one.reproduced else "NO",
                 *map(number, one.typical),
             ]

@@ -35,11 +35,10 @@ class Examples:
     def __init__(
         self, learned: Learned, episodes: Episodes, targets: Sequence[Target], rng: np.random.Generator
     ) -> None:
-        self._machine, self._encoded, self._motors = learned.machine, learned.encoded, episodes.motors
-        paces = learned.machine.training.paces
-        if paces:
-            names = (episodes.recording_names[recording] for recording in episodes.recordings.tolist())
-            self._motors = at_common_pace(episodes, paces_of(paces, zip(names, episodes.ids, strict=True))).motors
+        self._machine, self._encoded = learned.machine, learned.encoded
+        names = (episodes.recording_names[recording] for recording in episodes.recordings.tolist())
+        paces = paces_of(learned.machine, zip(names, episodes.ids, strict=True))
+        self._motors = at_common_pace(episodes, paces).motors
         self._rows: dict[int, Ints] = {}
         self._weights: dict[int, Floats] = {}
         complete = np.isfinite(episodes.motors).all(1)
@@ -49,7 +48,9 @@ class Examples:
                 self._rows[index] = rng.permutation(rows)[:_MOST_POOLED]
                 self._weights[index] = np.zeros(learned.encoded.shape[1])
                 self._weights[index][action.controller.used] = action.controller.weights
-        self._leads = {index: _leads(episodes, self._encoded, rows, targets) for index, rows in self._rows.items()}
+        self._leads = {
+            index: _leads(episodes, self._encoded, rows, targets) for index, rows in self._rows.items()
+        }
         self._order = rng.permutation(MOST_EXAMPLES)
 
     def __bool__(self) -> bool:

@@ -35,17 +35,24 @@ class Target:
 
     def shapes_of(self, values: Floats) -> Floats:
         """(rows, 2), NaN where the value is unknown."""
-        return np.where(np.isfinite(values)[:, None], self.shapes[np.searchsorted(self.edges, values)], np.nan)
+        return np.where(
+            np.isfinite(values)[:, None], self.shapes[np.searchsorted(self.edges, values)], np.nan
+        )
 
 
 def measured(episodes: Episodes) -> dict[str, Floats]:
-    """By row, speed and the size of the turn, every distance, and the size of every angle to a thing in sight."""
-    values, senses = movement(episodes), dict(zip(episodes.layout.sense_names, episodes.senses.T, strict=True))
+    """By row: speed, every distance, and the size of the turn and of every angle to a thing in sight."""
+    values, senses = (
+        movement(episodes),
+        dict(zip(episodes.layout.sense_names, episodes.senses.T, strict=True)),
+    )
     for column in episodes.layout.senses:
         if column.kind == "distance":
             values[column.name] = senses[column.name]
         elif column.distance:
-            values[column.name] = np.where(np.isfinite(senses[column.distance]), np.abs(senses[column.name]), np.nan)
+            values[column.name] = np.where(
+                np.isfinite(senses[column.distance]), np.abs(senses[column.name]), np.nan
+            )
     return values
 
 

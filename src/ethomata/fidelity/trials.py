@@ -16,7 +16,7 @@ from ethomata.simulation.starts import Start
 
 @dataclass(frozen=True)
 class Outcome:
-    """By target, the `distances` and the `shortfalls` (targets, 2) of its shapes; and the time budget's distance."""
+    """Each target's distance, the `shortfalls` (targets, 2) of its shapes, and the time budget's distance."""
 
     distances: Floats
     shortfalls: Floats

@@ -24,16 +24,20 @@ _CLEAR_GAIN, _BUDGET_SLACK = 0.8, 0.03
 
 
 def tuned(learned: Learned, episodes: Episodes, starts: Sequence[Start], rng: np.random.Generator) -> Machine:
-    """The machine as it was learned, unless it runs unlike the recordings and fresh runs show a better one."""
+    """The machine as it was learned, unless it runs unlike the recordings and a better one is found."""
     machine = learned.machine
     trials = _trials(learned, episodes, starts)
     if trials is None:
         return machine
     first = trials.run(machine, rng)
     allowed = np.array([max(target.between_parts, _CLOSE_ENOUGH) for target in trials.targets])
-    if (first.distances <= allowed).all() or not (examples := Examples(learned, episodes, trials.targets, rng)):
+    if (first.distances <= allowed).all() or not (
+        examples := Examples(learned, episodes, trials.targets, rng)
+    ):
         return machine
-    worst_first = [index for index in np.argsort(allowed - first.distances) if first.distances[index] > allowed[index]]
+    worst_first = [
+        index for index in np.argsort(allowed - first.distances) if first.distances[index] > allowed[index]
+    ]
     missed = features_about(machine, [trials.targets[index].name for index in worst_first])
     candidate = _search(examples, missed, trials, first, rng)
     fresh = trials.run(candidate, rng)
@@ -62,7 +66,9 @@ def _trials(learned: Learned, episodes: Episodes, starts: Sequence[Start]) -> Tr
     return Trials([starts[run % len(starts)] for run in range(runs)], frames, headed, targets, budget)
 
 
-def _search(examples: Examples, missed: Floats, trials: Trials, first: Outcome, rng: np.random.Generator) -> Machine:
+def _search(
+    examples: Examples, missed: Floats, trials: Trials, first: Outcome, rng: np.random.Generator
+) -> Machine:
     """Try the missed senses at each weight; then lean towards what the runs fall short of, round by round."""
     leanings = np.zeros(first.shortfalls.size)
     tried = [(first, 0.0)]

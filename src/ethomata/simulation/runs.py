@@ -1,6 +1,6 @@
 """Run a machine's agents on a stage, and keep what they did."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,11 +43,24 @@ class Role:
     mislead: Callable[[Floats], None] | None = None
 
 
+@dataclass(frozen=True)
+class Replay:
+    """Agents that follow recorded `poses` (frames, agents, 3), NaN where absent, in `rows` (runs, agents)."""
+
+    rows: Ints
+    poses: Floats
+
+
+def paces_of(machine: Machine, agents: Iterable[tuple[str, str]]) -> Floats:
+    """For each recording and id, the factor on its steps: that fitted in training, or 1 for a stranger."""
+    return np.array([machine.training.paces.get(name, {}).get(agent, 1.0) for name, agent in agents])
+
+
 class Simulation:
     """One run for each start, all advancing together.
 
     The machine runs every agent, unless `roles` share them out. States and actions are then numbered through
-    the roles' machines in turn. An agent with no role stands still, in state -1.
+    the roles' machines in turn. An agent with no role is in state -1, and moves only by `replay`.
     """
 
     def __init__(
@@ -57,11 +70,16 @@ class Simulation:
         starts: Sequence[Start],
         rng: np.random.Generator,
         roles: Sequence[Role] = (),
+        replay: Replay | None = None,
     ) -> None:
-        self.machine, self.starts = machine, starts
+        self.machine, self.starts, self.replay = machine, starts, replay
         self.stage = Stage(study, starts)
         self.roles = roles or [Role(machine, slice(None))]
-        self.minds = [Agents(role.machine, len(self.stage.runs[role.rows]), rng) for role in self.roles]
+        named = [(start.name, agent) for start in starts for agent in start.ids]
+        paces = [paces_of(role.machine, named)[role.rows] for role in self.roles]
+        self.minds = [
+            Agents(role.machine, len(own), rng, own) for role, own in zip(self.roles, paces, strict=True)
+        ]
         self.agents = self.minds[0]
         self.action_names = [name for role in self.roles for name in role.machine.action_names]
         self.state_names = [name for role in self.roles for name in role.machine.switching.state_names]
@@ -80,6 +98,8 @@ class Simulation:
         )
         alike = [role.machine.layout.sense_names == stage.sense_names for role in self.roles]
         for frame in range(frames):
+            if self.replay:
+                stage.agents.poses[self.replay.rows] = self.replay.poses[stage.frame]
             trace.poses[frame], trace.carrying[frame] = stage.agents.poses, stage.carrying
             for kept, things in zip(trace.objects, stage.objects, strict=True):
                 kept[frame] = things.poses

@@ -10,7 +10,7 @@ from ethomata.machine.input_prior import InputPrior
 from ethomata.threads import blocks
 from ethomata.world.episodes import Episodes
 
-_ROWS_AT_ONCE = 4096
+_DRAWS, _ROWS_AT_ONCE = 24, 4096
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,6 @@ class SampledDetector:
     floors: Floats
     usual: Floats
     prior: InputPrior | None = None
-    draws: int = 32
     seed: int = 0
 
     def evidence(self, episodes: Episodes, features: Floats) -> Floats:
@@ -41,14 +40,14 @@ class SampledDetector:
         for block in blocks(len(known), _ROWS_AT_ONCE):
             rows = known[block]
             for action, controller in enumerate(self.controllers):
-                drawn = drawn_motors(controller, situation, rows, self.draws, rng)
+                drawn = drawn_motors(controller, situation, rows, rng)
                 densities[rows, action] = self._smoothed(drawn, episodes.motors[rows], self.usual[action])
         return densities
 
     def _smoothed(self, drawn: Floats, motors: Floats, usual: Floats) -> Floats:
         """A Gaussian kernel, with its widths by Scott's rule."""
         scored = np.flatnonzero(self.floors)
-        variances = (drawn.var(0) + usual) / 2 * self.draws ** (-2 / (len(scored) + 4)) + self.floors**2
+        variances = (drawn.var(0) + usual) / 2 * _DRAWS ** (-2 / (len(scored) + 4)) + self.floors**2
         logs = np.zeros(drawn.shape[:2])
         for motor in scored:
             variance = variances[:, motor]
@@ -63,7 +62,7 @@ def situation_of(episodes: Episodes, features: Floats) -> Situation:
 
 
 def drawn_motors(
-    controller: Controller, situation: Situation, rows: Ints, draws: int, rng: np.random.Generator
+    controller: Controller, situation: Situation, rows: Ints, rng: np.random.Generator
 ) -> Floats:
     """(draws, rows, motors)."""
-    return controller.act(situation, np.tile(rows, draws), rng).reshape(draws, len(rows), -1)
+    return controller.act(situation, np.tile(rows, _DRAWS), rng).reshape(_DRAWS, len(rows), -1)

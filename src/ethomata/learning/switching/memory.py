@@ -23,7 +23,7 @@ from ethomata.machine.switching import Memory
 MOST_EXTRA_STATES = 24
 _DEPTH, _DEPTH_WITH_TRIGGERS, _FEWEST_BOUTS = 8, 2, 3
 # Real animals show slight memory everywhere. A split must gain this much an exit, more where exits vary more.
-_PRICE_PER_EXIT = 0.2
+_PRICE_PER_EXIT, _LEAST_PRICE = 0.2, 6.0
 _UNKNOWN, _START = -1, 0
 
 
@@ -118,7 +118,7 @@ def _splits(bouts: _Bouts, states: int, named: set[int], room: int) -> Iterator[
         if len(own) < 2 * _FEWEST_BOUTS:
             continue
         outcomes, logs = np.unique(bouts.nexts[own], return_inverse=True)[1], np.log(bouts.lengths[own])
-        price = 4 + _PRICE_PER_EXIT * max(len(own), -float(fit_of(np.bincount(outcomes))))
+        price = max(_LEAST_PRICE, 2 + _PRICE_PER_EXIT * max(len(own), -float(fit_of(np.bincount(outcomes)))))
         found = []
         for view, codes in contexts.items():
             known = codes[own] != _UNKNOWN

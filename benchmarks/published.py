@@ -23,7 +23,10 @@ from ethomata.world.observing import observe
 
 ACTIONS = ("loiter", "explore", "to_target", "to_base")
 TABLES = ("ranked", "unranked")
-PUBLISHED_RECALL = {"without the prior": (100, 96.35, 69.38, 39.26), "with the prior": (100, 99.35, 98.75, 99.32)}
+PUBLISHED_RECALL = {
+    "without the prior": (100, 96.35, 69.38, 39.26),
+    "with the prior": (100, 99.35, 98.75, 99.32),
+}
 # For the ranked and the unranked table, at the strict and the loose stopping rule.
 PUBLISHED_STRUCTURE = {
     "EM without the input prior": ((2, None), (0, None)),
@@ -65,11 +68,22 @@ def repeated(plain, seconds, rng):
 def structure_column(evidence, symbols, lengths, count, rng):
     """For each stopping rule, the figures in the order of PUBLISHED_STRUCTURE."""
     kinds = ((evidence.motor, "em"), (evidence.detected, "em"), (evidence.detected, "em+d"))
-    by_rule = [[run_many(each, symbols, lengths, search, rule, count, rng) for each, search in kinds] for rule in (STRICT, LOOSE)]
+    by_rule = [
+        [run_many(each, symbols, lengths, search, rule, count, rng) for each, search in kinds]
+        for rule in (STRICT, LOOSE)
+    ]
     best = max(each.likelihoods.max() for _, *with_prior in by_rule for each in with_prior)
     return [
         [
-            *(100 * share for share in (bare.found.mean(), em.found.mean(), repeated(em, searched.seconds.mean(), rng), searched.found.mean())),
+            *(
+                100 * share
+                for share in (
+                    bare.found.mean(),
+                    em.found.mean(),
+                    repeated(em, searched.seconds.mean(), rng),
+                    searched.found.mean(),
+                )
+            ),
             *(100 * np.mean(each.found & (each.likelihoods > best - LOOSE)) for each in (em, searched)),
             searched.seconds.mean() / em.seconds.mean(),
         ]
@@ -88,7 +102,13 @@ def print_row(*cells):
 def print_recall(name, guesses, truth, names):
     recalls = [100 * np.mean(guesses[truth == action] == names.index(action)) for action in ACTIONS]
     published = PUBLISHED_RECALL.get(name, [None] * len(ACTIONS))
-    print_row(name, *(f"{one:.2f}" + (f" ({other})" if other else "") for one, other in zip(recalls, published, strict=True)))
+    print_row(
+        name,
+        *(
+            f"{one:.2f}" + (f" ({other})" if other else "")
+            for one, other in zip(recalls, published, strict=True)
+        ),
+    )
 
 
 def main():
@@ -98,31 +118,48 @@ def main():
     machine = ethomata.learn(runs()[0], study=STUDY).machine
     study, names = machine.study, machine.action_names
     first, second = (observe(each, study) for each in read_recordings(runs(), study))
-    encoded, to_score = (machine.features.of_tracks(each.senses, each.motors, each.lengths) for each in (first, second))
+    encoded, to_score = (
+        machine.features.of_tracks(each.senses, each.motors, each.lengths) for each in (first, second)
+    )
     controllers = {action.name: action.controller for action in machine.actions}
     sampler = sampled_detector(first, encoded, study, controllers, rng)
     densities = sampler.log_densities(second, to_score)
     evidence = Evidence(sampler.with_prior(second, densities), densities)
     frames = pl.DataFrame({"frame": second.frames, "id": np.array(second.ids)[second.tracks]})
-    truth = frames.join(pl.read_parquet(DATA / "second_truth.parquet"), on=["frame", "id"], how="left", maintain_order="left")["action"].to_numpy()
+    truth = frames.join(
+        pl.read_parquet(DATA / "second_truth.parquet"), on=["frame", "id"], how="left", maintain_order="left"
+    )["action"].to_numpy()
 
     print_row("% of frames detected (published)", *ACTIONS)
     print_recall("without the prior", evidence.motor.argmax(1), truth, names)
     print_recall("with the prior", evidence.detected.argmax(1), truth, names)
     ours = machine.detector.evidence(second, to_score)
     print_recall("our default, before the machine", ours.argmax(1), truth, names)
-    print_recall("our default, after it", decode(machine.switching, names, second, ours).actions, truth, names)
+    print_recall(
+        "our default, after it", decode(machine.switching, names, second, ours).actions, truth, names
+    )
 
     print()
-    print_row(f"% of {count} runs with one state per action (loose rule)", *(f"{table}{of}" for table in TABLES for of in ("", ", published")))
-    columns = [structure_column(evidence, table_of(second, study.triggers, table)[1], second.lengths, count, rng) for table in TABLES]
+    print_row(
+        f"% of {count} runs with one state per action (loose rule)",
+        *(f"{table}{of}" for table in TABLES for of in ("", ", published")),
+    )
+    columns = [
+        structure_column(evidence, table_of(second, study.triggers, table)[1], second.lengths, count, rng)
+        for table in TABLES
+    ]
     for row, (name, published) in enumerate(PUBLISHED_STRUCTURE.items()):
-        cells = [(pair(strict[row], loose[row]), pair(*theirs)) for (strict, loose), theirs in zip(columns, published, strict=True)]
+        cells = [
+            (pair(strict[row], loose[row]), pair(*theirs))
+            for (strict, loose), theirs in zip(columns, published, strict=True)
+        ]
         print_row(name, *(cell for both in cells for cell in both))
     for name, given in (("with", evidence), ("without", Evidence(densities, densities))):
         states = learn_switching(second, FoundActions(tuple(names), sampler, given), study, rng).states
         found = sorted(action for state in states for action in state.runs) == sorted(ACTIONS)
-        print(f"Our default, which has no random start, on this evidence {name} the prior: one state per action is {found}")
+        print(
+            f"Our default, which has no random start, on this evidence {name} the prior: one state per action is {found}"
+        )
 
 
 if __name__ == "__main__":

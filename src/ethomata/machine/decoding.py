@@ -50,6 +50,11 @@ def decode(switching: Switching, actions: Sequence[str], episodes: Episodes, evi
     return Decoded(states, chosen, probability, found.log_likelihood + level)
 
 
+def log_likelihood(switching: Switching, actions: Sequence[str], episodes: Episodes, evidence: Floats) -> float:
+    problem, level = problem_of(switching, actions, episodes, evidence)
+    return float(iohmm.log_likelihood(*problem).sum()) + level
+
+
 def problem_of(
     switching: Switching, actions: Sequence[str], episodes: Episodes, evidence: Floats, timed: bool = True
 ) -> tuple[Problem, float]:

@@ -58,7 +58,9 @@ class SampledDetector:
 
 
 def situation_of(episodes: Episodes, features: Floats) -> Situation:
-    return Situation(episodes.senses, {name: at for at, name in enumerate(episodes.layout.sense_names)}, features)
+    return Situation(
+        episodes.senses, {name: at for at, name in enumerate(episodes.layout.sense_names)}, features
+    )
 
 
 def drawn_motors(

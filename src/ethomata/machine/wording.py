@@ -8,7 +8,7 @@ from ethomata.machine.switching import Rule, State, Switching, Threshold
 from ethomata.study.expressions import Comparison, Sense, parse, senses_of
 
 _TIME = Sense("time_in_state")
-_MOST_TARGETS = 4
+_MOST_TARGETS = 3
 
 
 def describe(switching: Switching, fps: float | None) -> str:
@@ -26,7 +26,7 @@ def describe(switching: Switching, fps: float | None) -> str:
     listed = {
         name: source
         for name, source in switching.triggers.items()
-        if name not in idle and _least_time(source) is None
+        if name not in idle and _timing(source, fps) is None
     }
     if listed:
         width = max(map(len, listed))
@@ -102,19 +102,19 @@ def _draw_in_words(rules: list[Rule], switching: Switching, fps: float | None) -
     ranked = sorted((rule for rule in rules if rule.probability), key=lambda rule: -rule.probability)
     if len(ranked) == 1:
         return f"{condition}, go to {ranked[0].target} {pace}"
-    named = ranked if len(ranked) <= _MOST_TARGETS else ranked[: _MOST_TARGETS - 1]
-    targets = [f"{rule.target} {rule.probability / total:.0%}" for rule in named]
+    named = [rule for rule in ranked[:_MOST_TARGETS] if rule.probability >= 0.01 * total]
+    targets = [f"{rule.target} ({rule.probability / total:.0%})" for rule in named]
     if rest := ranked[len(named) :]:
-        targets.append(f"{len(rest)} others {sum(rule.probability for rule in rest) / total:.0%}")
-    return f"{condition}, switch {pace}: to {', '.join(targets)}"
+        share = sum(rule.probability for rule in rest) / total
+        targets.append(f"{rest[0].target if len(rest) == 1 else f'{len(rest)} others'} ({100 * share:.2g}%)")
+    return f"{condition}, go to {' or '.join(targets)} {pace}"
 
 
 def _condition(rule: Rule, switching: Switching, fps: float | None) -> str:
     if rule.when is None:
         alone = all(other.when is None for other in switching.rules if other.source == rule.source)
         return "at any time" if alone else "otherwise"
-    frames = _least_time(switching.triggers[rule.when])
-    return f"when {rule.when}" if frames is None else f"after {_duration(frames, fps)}"
+    return _timing(switching.triggers[rule.when], fps) or f"when {rule.when}"
 
 
 def _support(rules: list[Rule]) -> str:
@@ -136,11 +136,12 @@ def _intervals(thresholds: list[Threshold], senses: int) -> str:
     return f"  [learned; {', '.join(parts)}]" if parts else ""
 
 
-def _least_time(source: str) -> int | None:
-    """The frames after which a trigger holds, if it asks nothing else."""
+def _timing(source: str, fps: float | None) -> str | None:
+    """Words for a trigger that asks only about the time in state."""
     match parse(source):
-        case Comparison(left, ">=" | ">" as operator, float(frames)) if left == _TIME:
-            return math.ceil(frames) if operator == ">=" else math.floor(frames) + 1
+        case Comparison(left, operator, float(limit)) if left == _TIME and operator not in ("==", "!="):
+            frames = math.ceil(limit) if operator in (">=", "<") else math.floor(limit) + 1
+            return f"{'after' if operator[0] == '>' else 'before'} {_duration(frames, fps)}"
     return None
 
 

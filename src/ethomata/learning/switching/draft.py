@@ -38,9 +38,10 @@ class Node:
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """Every switch along the path makes a rule, unless it is `dropped` or between a `forbidden` pair.
+    """Every switch along the path makes a rule, unless it is between a `forbidden` pair.
 
     `written` has the user's rules, with None for a probability to fit. If `complete`, there are no others.
+    The `assumed` rules are there whether or not they ever fired.
     """
 
     actions: tuple[str, ...]
@@ -48,11 +49,10 @@ class Draft:
     written: Mapping[Exit, float | None] = field(default_factory=dict)
     forbidden: frozenset[tuple[int, int]] = frozenset()
     complete: bool = False
-    dropped: frozenset[Exit] = frozenset()
     assumed: frozenset[Exit] = frozenset()
 
     def allows(self, way: Exit) -> bool:
-        banned = self.complete or way in self.dropped or (way.source, way.target) in self.forbidden
+        banned = self.complete or (way.source, way.target) in self.forbidden
         return way.source != way.target and not banned
 
     def cases(self, history: History, state: int) -> Cases:

@@ -66,12 +66,21 @@ def _on_or_off(values: Floats) -> bool:
 
 
 class History:
-    """`before` is the state that each row found, `ages` how long that had run, and `path` the state it left in."""
+    """`before` is the state that each row found, `ages` how long that had run, and `path` where it went.
 
-    def __init__(self, setting: Setting, path: Ints, states: int) -> None:
+    The `strays` are rows whose switches are taken for errors, and are no cases.
+    """
+
+    def __init__(self, setting: Setting, path: Ints, states: int, strays: Ints | None = None) -> None:
         self.setting, self.path, self.states = setting, path, states
         self.before, self.ages = earlier_states(setting.episodes, path)
+        self._counted = setting.witnessed.copy()
+        self._counted[[] if strays is None else strays] = False
         self._cases: dict[int, Cases] = {}
+
+    def along(self, path: Ints) -> "History":
+        """The history of that path; this very one if the path is the same."""
+        return self if np.array_equal(path, self.path) else History(self.setting, path, self.states)
 
     @cached_property
     def given(self) -> dict[str, Bools]:
@@ -93,7 +102,7 @@ class History:
     def cases(self, state: int) -> "Cases":
         if state not in self._cases:
             self._cases[state] = Cases(
-                self, state, np.flatnonzero((self.before == state) & self.setting.witnessed)
+                self, state, np.flatnonzero((self.before == state) & self._counted)
             )
         return self._cases[state]
 

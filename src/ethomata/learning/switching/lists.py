@@ -14,7 +14,7 @@ import numpy as np
 from ethomata.arrays import Floats, Ints
 from ethomata.learning.switching.history import FOLDS, Cases
 from ethomata.learning.switching.questions import Condition, Conditions, Question
-from ethomata.learning.switching.thresholds import cuts_of, moved, proposals, tuned
+from ethomata.learning.switching.thresholds import cuts_of, fit_of, moved, proposals, tuned
 from ethomata.machine.symbols import patterns
 
 MOST_CONDITIONS = 5
@@ -22,6 +22,7 @@ _PROPOSALS = 3
 # How far short an addition may fall and still have its thresholds tuned.
 _TUNING_GAIN = 3.0
 _PRICE_PER_EXIT = 0.04
+_ALIKE = 3.0
 _NEAR_MISS, _FEW = 0.75, 0.1
 
 
@@ -79,10 +80,11 @@ class Scores:
         if not rates[:-1].all():
             return self(tuple(each for each, rate in zip(conditions, rates, strict=False) if rate)) - 0.01
         prices = {question.plain: self._prices[question] for question in _questions(conditions)}
-        # Between lists that fit alike, take the one with fewer parts, whose triggers bring switches about.
-        clutter = sum(0.5 + self._pair_price * (len(each) > 1) for each in conditions) + np.count_nonzero(
-            rates < rates[-1]
-        )
+        # A condition that acts as if it did not hold only shields the later ones, as a pair of questions would.
+        shields = fit_of(own[:-1]) + fit_of(own[-1]) - fit_of(own[:-1] + own[-1]) < _ALIKE
+        pairs = sum(len(each) > 1 for each in conditions) + shields[:-1].sum()
+        # Between lists that fit alike, take the shorter, whose triggers bring switches about.
+        clutter = self._pair_price * pairs + 0.5 * len(conditions) + np.count_nonzero(rates < rates[-1])
         return held_out_fit(counts) - sum(prices.values()) - clutter
 
 
@@ -119,7 +121,15 @@ def learn_list(cases: Cases, fixed: Conditions = ()) -> tuple[Conditions, float]
         if scores(grown) <= score + 1e-6 or len(grown) > MOST_CONDITIONS:
             break
         best, score = grown, scores(grown)
-    return _from_the_shortest_bout(cases, fixed, best), score
+    return best, score
+
+
+def tidy_list(cases: Cases, fixed: Conditions, conditions: Conditions) -> Conditions:
+    """A list found on another path, less what these cases do not bear out, and with its thresholds tuned."""
+    if not cases.exits:
+        return ()
+    kept = _tidied(conditions, Scores(cases, _questions(conditions), fixed))
+    return _from_the_shortest_bout(cases, fixed, tuned(cases, (*fixed, *kept))[len(fixed) :])
 
 
 def _from_the_shortest_bout(cases: Cases, fixed: Conditions, conditions: Conditions) -> Conditions:

@@ -89,7 +89,7 @@ def remembered(draft: Draft, history: History, count: int | None) -> tuple[Draft
         if chosen is None:
             chosen = splits[0] if splits else _by_length(bouts, named, most)
             gain = _gain(draft, history, bouts, chosen)
-        memories.append(Memory(draft.actions[draft.nodes[chosen.state].runs.argmax()], gain))
+        memories.append(Memory(draft.actions[draft.nodes[chosen.state].runs.argmax()], float(gain)))
         draft, history = _divided(draft, history, bouts, chosen)
     return draft, history, memories
 
@@ -133,7 +133,9 @@ def _splits(bouts: _Bouts, states: int, named: set[int], room: int) -> Iterator[
             added = len(np.unique((copies * states + bouts.states)[copies > 0]))
             if apart.any() and 0 < added <= room and not named & set(bouts.states[copies > 0]):
                 judged = (bouts.states == state) & (contexts[view] != _UNKNOWN)
-                splits.append(_Split(promise, price + (added - 1) * (1 + 0.1 * price), state, copies, judged, apart))
+                splits.append(
+                    _Split(promise, price + (added - 1) * (1 + 0.1 * price), state, copies, judged, apart)
+                )
         if splits:
             yield max(splits, key=lambda split: split.promise - split.price)
 

@@ -33,9 +33,11 @@ def renamed(switching: Switching) -> Switching:
         before = [f"before_{actions[row.argmax()]}" if row.any() else "at_end" for row in flows[twins]]
         after = [f"after_{actions[row.argmax()]}" if row.any() else "at_start" for row in flows.T[twins]]
         numbers = [str(number + 1) for number in range(len(twins))]
-        endings = next(each for each in (before, after, numbers) if len(set(each)) == len(twins))
+        telling = (each for each in (before, after) if len(set(each)) == len(twins))
+        # Names that are phrases, as discovered ones are, would not read well strung together.
+        endings = next((each for each in telling if " " not in action + "".join(each)), numbers)
         for state, ending in zip(twins, endings, strict=True):
-            names[state] = unused_name(f"{action}_{ending}", names)
+            names[state] = unused_name(f"{action} #{ending}" if " " in action else f"{action}_{ending}", names)
     new = dict(zip(switching.state_names, names, strict=True))
     return replace(
         switching,

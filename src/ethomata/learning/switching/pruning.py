@@ -1,150 +1,130 @@
-"""Remove rules that the evidence can do without.
+"""Remove the rules that the evidence can do without.
 
 A path holds decoding errors, and a rule counted from them supports them in the next path. So a doubtful rule is
-judged by the likelihood over all paths, with and without it. The motors must agree, because a detector that sees
-the senses can invent the very rule that it then supports.
+judged by the likelihood over all paths, with and without it. The motors must agree, because a detector that
+sees the senses can invent the very rule that it then supports.
 """
 
 from dataclasses import replace
 
 import numpy as np
 
-from ethomata import iohmm
 from ethomata.arrays import Bools, Floats, Ints
-from ethomata.learning.switching.draft import Draft, Exit, assemble
+from ethomata.learning.switching.draft import Draft, Exit
 from ethomata.learning.switching.history import History, spread_out
-from ethomata.machine.decoding import state_evidence
+from ethomata.learning.switching.trials import MARGIN, Trial
 from ethomata.machine.detection import Evidence
-from ethomata.machine.symbols import rank_weights, symbols_of, transitions
-from ethomata.machine.tables import rule_places, rule_tables
-from ethomata.world.episodes import rows_of_stretches
+from ethomata.machine.tables import rule_places
 
-_MARGIN, _MOST_EVENTS = 25, 16
-# The share of a state's exits, and the count, above which a rule is not in doubt.
-_COMMON_SHARE, _COMMON_COUNT = 0.25, 40
-# Here detection is taken to err this often, so that a few odd frames cannot prove a rule.
-_ERROR = 0.01
-_STRAY_SHARE = 0.03
-_BRIEF, _MOSTLY = 0.15, 0.8
+# A rule is in doubt below both this share of its state's exits and this count.
+_RARE_SHARE, _RARE_COUNT = 0.25, 40
+_STRAY_SHARE, _MOST_EVENTS = 0.03, 16
 _RULE_PRICE, _TRIGGER_PRICE = 5.0, 2.0
-
-
-class _Trial:
-    """Likelihoods of stretches whose ends are held to the path, under changed tables of chances."""
-
-    def __init__(self, draft: Draft, history: History) -> None:
-        self.history = history
-        self.made = assemble(draft, history)
-        self.switching = self.made.switching
-        self.tables = rule_tables(self.switching)
-        self.places = rule_places(self.switching, self.tables)
-        self._symbols = symbols_of(self.switching, history.setting.episodes, timed=False)
-        self._weights = rank_weights(self.switching, self._symbols)
-        self._runs = np.array([node.runs for node in draft.nodes])
-        self._mixing = np.array([node.mixing for node in draft.nodes]) * (1 - _ERROR) + _ERROR / len(
-            draft.actions
-        )
-
-    def loss(self, evidence: Floats, around: Ints, chances: Floats, changed: Floats) -> float:
-        """How much the log-likelihood near these rows falls when `chances` become `changed`."""
-        episodes, states = self.history.setting.episodes, self.history.states
-        tracks = episodes.tracks[around]
-        firsts = np.maximum(around - _MARGIN, episodes.starts[tracks])
-        stops = np.minimum(around + _MARGIN, (episodes.starts + episodes.lengths)[tracks])
-        begins = np.append(True, firsts[1:] >= stops[:-1])
-        firsts, stops, tracks = firsts[begins], stops[np.roll(begins, -1)], tracks[begins]
-        rows, lengths = rows_of_stretches(firsts, stops - firsts), stops - firsts
-        by_state, _ = state_evidence(evidence[rows], self._runs, self._mixing)
-        ends = np.cumsum(lengths)
-        held = np.concatenate([(ends - lengths)[firsts > episodes.starts[tracks]], ends - 1])
-        by_state[held] = np.where(self.history.path[rows[held], None] == np.arange(states), 0, -30)
-        symbols, numbers = np.unique(self._symbols.of_rows[rows], return_inverse=True)
-        before, after = (
-            iohmm.log_likelihood(
-                iohmm.Parameters(
-                    np.full(states, 1 / states), transitions(self._weights[symbols], each), np.eye(states)
-                ),
-                by_state,
-                numbers,
-                lengths,
-            ).sum()
-            for each in (chances, changed)
-        )
-        return float(before - after)
+_BRIEF, _MOSTLY, _PASSING = 0.15, 0.8, 5
 
 
 def without_lapses(history: History, labelled: Bools) -> History:
-    """Fill in lapses of a detector that was taught on few bouts.
+    """Fill in the lapses of a detector that was taught on few bouts.
 
-    They show as a switch that no label has, and that is nearly always undone far sooner than either action ends.
+    A lapse is a route through one or two states that no label shows, and that nearly always leads back to where
+    it began far sooner than bouts usually end.
     """
-    episodes, count = history.setting.episodes, history.states
-    starts, lengths = episodes.runs(history.path)
-    states, sources = history.path[starts], history.before[starts]
-    returns = (np.roll(states, -1) == sources) & (np.roll(sources, -1) >= 0)
-    shown = np.add.reduceat(labelled, starts) > 0
-    filled = states.copy()
-    for pair in np.unique((sources * count + states)[returns]):
-        source, target = divmod(pair, count)
-        entered = (sources == source) & (states == target)
-        usual = [lengths[(states == target) & ~entered], lengths[states == source]]
-        if len(usual[0]) and not shown[entered].any():
-            brief = entered & returns & (lengths <= _BRIEF * min(each.mean() for each in usual))
-            if brief.sum() >= max(_MOSTLY * entered.sum(), 3):
-                filled[brief] = source
-    return (
-        history if (filled == states).all() else History(history.setting, np.repeat(filled, lengths), count)
-    )
+    for steps in (1, 2):
+        starts, lengths = history.setting.episodes.runs(history.path)
+        states, sources = history.path[starts], history.before[starts]
+        shown, filled = np.add.reduceat(labelled, starts) > 0, states.copy()
+        routes = np.arange(len(starts) - steps)[:, None] + np.arange(steps)
+        routes = routes[(sources[routes] >= 0).all(1) & (lengths[routes[:, :-1]] <= _PASSING).all(1)]
+        homes, after = sources[routes[:, 0]], routes[:, -1] + 1
+        returns = (states[after] == homes) & (sources[after] >= 0)
+        kinds = np.ravel_multi_index((homes, *states[routes].T), (history.states,) * (steps + 1))
+        for kind in np.unique(kinds[returns]):
+            taken = routes[kinds == kind]
+            home, elsewhere = sources[taken[0, 0]], states == states[taken[0, -1]]
+            elsewhere[taken] = False
+            if elsewhere.any() and not shown[taken].any():
+                usual = min(lengths[elsewhere].mean(), lengths[states == home].mean())
+                brief = returns[kinds == kind] & (lengths[taken].sum(1) <= _BRIEF * usual)
+                if brief.sum() >= max(_MOSTLY * len(taken), 3):
+                    filled[taken[brief]] = home
+        history = history.along(np.repeat(filled, lengths))
+    return history
 
 
-def pruned(draft: Draft, history: History, evidence: Evidence, labelled: Bools) -> Draft:
-    """Without the rare rules that do not pay their way, rarest first. What labels show is kept."""
-    trial = _Trial(draft, history)
-    counts, chances = np.array([rule.count for rule in trial.switching.rules]), trial.tables.chances
-    dropped: set[Exit] = set()
-    for index in np.argsort(counts, kind="stable"):
-        way, (source, rank, target) = trial.made.exits[index], trial.places[:, index]
-        cases = history.cases(source)
-        if way in draft.written or counts[index] > min(_COMMON_COUNT, max(_COMMON_SHARE * cases.exits, 3)):
+def pruned(draft: Draft, history: History, evidence: Evidence, labelled: Bools) -> History:
+    """The path mended around the rare rules that do not pay their way. What labels show is kept."""
+    if labelled.all():
+        return history
+    trial, path = Trial(draft, history), history.path.copy()
+    made, chances = trial.made, trial.tables.chances
+    places, dropped = rule_places(made.switching, trial.tables), []
+    kinds = [evidence.motor] if evidence.motor is evidence.detected else [evidence.motor, evidence.detected]
+    for index in np.argsort(made.fired.sum(1), kind="stable"):
+        way = made.exits[index]
+        if way in draft.written or not _in_doubt(trial, history, index):
             continue
-        # The trial leaves time unknown, so it cannot tell which of a timed state's ways to a target is needed.
-        timed = any(each.timed for condition in trial.made.tried(source) for each in condition)
-        if timed and np.count_nonzero(chances[source, :, target]) > 1 and counts[index] > _STRAY_SHARE * cases.exits:
-            continue
-        firings = cases.where(cases.targets == target)
-        events = firings.rows[firings.ranks(trial.made.tried(source)) == rank]
+        events = _firings(trial, history, way)
         if not len(events) or (labelled[events] & labelled[events - 1]).any():
             continue
-        without = chances.copy()
-        without[source, rank, source] += without[source, rank, target]
-        without[source, rank, target] = 0
-        sample = spread_out(events, _MOST_EVENTS)
+        without, sample = _handed_on(chances, *places[:, index]), spread_out(events, _MOST_EVENTS)
         # Away from its firings a rule only costs: about 1 for each time that it was expected to fire.
         least = (_RULE_PRICE + len(events)) * len(sample) / len(events)
-        if any(trial.loss(each, sample, chances, without) < least for each in _distinct(evidence)):
-            chances = without
-            dropped.add(way)
-    return replace(draft, dropped=frozenset(dropped))
+        for kind in kinds:
+            excerpt = trial.around(sample, kind)
+            if excerpt.log_likelihood(chances) - excerpt.log_likelihood(without) < least:
+                excerpt, chances = trial.around(events, kind), without
+                best = excerpt.best_path(chances)
+                path[excerpt.rows] = np.where(best == history.path[excerpt.rows], path[excerpt.rows], best)
+                dropped.append(way)
+                break
+    if not dropped:
+        return history
+    mended = History(history.setting, path, history.states)
+    strays = np.concatenate([_firings(trial, mended, way) for way in dropped])
+    return History(history.setting, path, history.states, strays)
+
+
+def _in_doubt(trial: Trial, history: History, index: int) -> bool:
+    way, count = trial.made.exits[index], trial.made.fired[index].sum()
+    exits = history.cases(way.source).exits
+    # A trial leaves time unknown, so it cannot tell which of a timed state's ways to one target is needed.
+    timed = any(each.timed for condition in trial.made.tried(way.source) for each in condition)
+    if timed and np.count_nonzero(trial.tables.chances[way.source, :, way.target]) > 1:
+        return bool(count <= min(_RARE_COUNT, _STRAY_SHARE * exits))
+    return bool(count <= min(_RARE_COUNT, max(_RARE_SHARE * exits, 3)))
+
+
+def _firings(trial: Trial, history: History, way: Exit) -> Ints:
+    cases, tried = history.cases(way.source), trial.made.tried(way.source)
+    switches = cases.where(cases.targets == way.target)
+    return switches.rows[switches.ranks(tried) == (*tried, ()).index(way.condition)]
+
+
+def _handed_on(chances: Floats, source: int, rank: int, target: int) -> Floats:
+    """Without one rule. Its chance goes to the state's other targets, through which its firings may have passed."""
+    without = chances.copy()
+    heirs = (chances[source].max(0) > 0) & ~np.isin(np.arange(len(chances)), [source, target])
+    heirs[source] = not heirs.any() or chances[source, rank, source] < 0.5
+    without[source, rank, heirs] += without[source, rank, target] / heirs.sum()
+    without[source, rank, target] = 0
+    return without
 
 
 def confirmed(draft: Draft, history: History, motor: Floats) -> Draft:
     """Without the learned thresholds that do not make the motors likelier."""
-    trial = _Trial(draft, history)
+    trial = Trial(draft, history)
     for state, node in enumerate(draft.nodes):
         tried, cases = trial.made.tried(state), history.cases(state)
+        sensed = [each for each in tried if any(part.kind != "given" and not part.timed for part in each)]
+        if not sensed or not cases.exits:
+            continue
         counts = cases.counts(tried).sum(0)
-        for rank, condition in enumerate(tried):
-            if all(question.timed or question.kind == "given" for question in condition):
-                continue
-            pooled = counts[[rank, -1]].sum(0)
-            blind = trial.tables.chances.copy()
-            blind[state, [rank, len(tried)]] = pooled / pooled.sum()
-            rows = cases.rows[cases.leaves | (np.arange(len(cases.rows)) % _MARGIN == 0)]
-            if trial.loss(motor, rows, trial.tables.chances, blind) < _TRIGGER_PRICE:
+        excerpt = trial.around(cases.rows[cases.leaves | (np.arange(len(cases.rows)) % MARGIN == 0)], motor)
+        fit = excerpt.log_likelihood(trial.tables.chances)
+        for condition in sensed:
+            ranks, blind = [tried.index(condition), len(tried)], trial.tables.chances.copy()
+            blind[state, ranks] = counts[ranks].sum(0) / counts[ranks].sum()
+            if fit - excerpt.log_likelihood(blind) < _TRIGGER_PRICE:
                 node = replace(node, learned=tuple(each for each in node.learned if each != condition))
         draft = draft.with_node(state, node)
     return draft
-
-
-def _distinct(evidence: Evidence) -> list[Floats]:
-    return [evidence.motor] if evidence.motor is evidence.detected else [evidence.motor, evidence.detected]

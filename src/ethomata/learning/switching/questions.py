@@ -78,7 +78,7 @@ def _expression(question: Question, given: Mapping[str, str]) -> Expression:
 def _name(question: Question, layout: Layout) -> str:
     subject, wanted = question.subject, question.wanted
     if question.timed:
-        return f"{'after' if wanted else 'within'}_{math.ceil(question.value)}_frames"
+        return f"{'after' if wanted else 'under'}_{math.ceil(question.value)}_frames"
     if question.kind == "level":
         levels = layout.senses[layout.sense_names.index(subject)].levels
         name = f"{subject}_is_{'' if wanted else 'not_'}{levels[int(question.value)]}"

@@ -1,188 +1,118 @@
-"""The order of work: decode a path of states, learn rules from it, and decode again until the path settles."""
+"""Rounds of learning: find rules along a path of states, decode a better path with them, and repeat."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ethomata import iohmm
-from ethomata.arrays import Bools, Floats, Ints
-from ethomata.errors import InputError
-from ethomata.learning.switching.draft import Draft, assemble
+from ethomata.arrays import Bools
+from ethomata.learning.switching.draft import Draft, Node, assemble
 from ethomata.learning.switching.escapes import with_escapes
-from ethomata.learning.switching.finishing import finished
-from ethomata.learning.switching.history import History, Setting, spread_out
-from ethomata.learning.switching.lists import learn_list
+from ethomata.learning.switching.history import Cases, History, spread_out
+from ethomata.learning.switching.lists import learn_list, tidy_list
 from ethomata.learning.switching.memory import remembered
-from ethomata.learning.switching.naming import in_order, renamed
 from ethomata.learning.switching.pruning import confirmed, pruned, without_lapses
-from ethomata.learning.switching.published import Search, Table, fit_table, nodes_of, table_of
+from ethomata.learning.switching.questions import Conditions
 from ethomata.learning.switching.thresholds import shared
-from ethomata.learning.switching.written import first_guess, written_draft
-from ethomata.machine.decoding import levelled, problem_of, state_evidence
-from ethomata.machine.detection import Evidence, FoundActions
-from ethomata.machine.switching import Memory, Switching
-from ethomata.study.schema import Study
-from ethomata.world.episodes import UNLABELLED, Episodes
+from ethomata.machine.decoding import levelled, log_likelihood, problem_of
+from ethomata.machine.detection import Evidence
+from ethomata.machine.switching import Memory
 
 _SEARCHES, _MOST_RECOUNTS = 2, 8
 # A path has settled when under this share of its frames changes.
 _SETTLED = 0.002
+_MIXING_ROWS = 5000
+# Of what split states gain along the detected path, the motors must show this share.
+_BORNE_OUT = 0.25
 
 
-def learn_switching(
-    episodes: Episodes,
-    found: FoundActions,
-    study: Study,
-    rng: np.random.Generator,
-    *,
-    states: int | None = None,
-    table: Table = "rules",
-    search: Search = "grow",
-) -> Switching:
-    """`states` is their number, if it is not to be chosen. `table` and `search` select the published variants."""
-    draft, evidence, wiring = written_draft(study, found.names), found.evidence, study.machine
-    by_engine = search != "grow" or (not wiring.states and (states or np.inf) < len(draft.nodes))
-    _check(study, states, by_engine)
-    conditions, symbols = table_of(episodes, study.triggers, table)
-    converged = True
-    if by_engine:
-        fit = fit_table(evidence.detected, symbols, episodes.lengths, states or len(draft.nodes), search, rng)
-        draft, converged = replace(draft, nodes=nodes_of(fit, found.names)), fit.converged
-        path = fit.viterbi(evidence.detected, symbols, episodes.lengths)
-    elif wiring.states or wiring.complete:
-        path = _best_path(first_guess(draft, study, episodes), draft, episodes, evidence, timed=True)
-    else:
-        path = _sticky_path(evidence.detected, symbols, episodes.lengths)
-    if table != "rules":
-        nodes = (replace(node, fixed=tuple(dict.fromkeys(node.fixed + conditions))) for node in draft.nodes)
-        draft = replace(draft, nodes=tuple(nodes))
-    setting = Setting(episodes, study.triggers, _witnessed(episodes, evidence.motor, path))
-    history, memories = History(setting, path, len(draft.nodes)), []
-    if table == "rules" or not by_engine:
-        grows = not (by_engine or wiring.states or wiring.complete)
-        learner = _Learner(evidence, episodes.labels != UNLABELLED, table == "rules" and not wiring.complete)
-        count = states if table == "rules" or states else len(draft.nodes)
-        draft, history, memories, settled = learner.run(draft, history, count if grows else len(draft.nodes))
-        converged = converged and settled
-    switching = in_order(finished(draft, history, rng), plan=not episodes.layout.spatial)
-    problem, level = problem_of(switching, found.names, episodes, evidence.motor)
-    return replace(
-        switching if wiring.states else renamed(switching),
-        log_likelihood=float(iohmm.log_likelihood(*problem).sum()) + level,
-        converged=converged,
-        memories=tuple(memories),
-    )
+class Outcome(NamedTuple):
+    draft: Draft
+    history: History
+    settled: bool
+    memories: tuple[Memory, ...] = ()
 
 
-def _check(study: Study, states: int | None, by_engine: bool) -> None:
-    wiring = study.machine
-    if wiring.states and states not in (None, len(wiring.states)):
-        raise InputError(
-            f"--states is {states}, but the study's [machine] lists {len(wiring.states)}. Leave it out."
-        )
-    if by_engine and (wiring.states or wiring.rules):
-        raise InputError(
-            "The study's [machine] names states, which EM from a random start, or with fewer states than "
-            "actions, cannot keep. Leave out --search and --states, or the [machine] table."
-        )
+@dataclass(frozen=True)
+class Rounds:
+    """Unless `searches`, the conditions are dictated and only the probabilities are learned."""
 
+    evidence: Evidence
+    labelled: Bools
+    searches: bool
 
-class _Learner:
-    """`searches` says whether conditions are to be learned, or only the probabilities."""
-
-    def __init__(self, evidence: Evidence, labelled: Bools, searches: bool) -> None:
-        self.evidence, self.labelled, self.searches = evidence, labelled, searches
-
-    def run(
-        self, draft: Draft, history: History, count: int | None
-    ) -> tuple[Draft, History, list[Memory], bool]:
-        draft, history, settled = self._rounds(draft, history)
-        draft, history, memories = remembered(draft, history, count)
-        if memories:
-            draft, history, settled = self._rounds(draft, history)
+    def run(self, draft: Draft, history: History, states: int | None) -> Outcome:
+        """States are split until there are so many, or with None while that pays."""
+        draft, history, settled, memories = self._remembering(self._searching(draft, history), states)
         for _ in range(_MOST_RECOUNTS):
-            if settled:
-                break
-            history, settled = self._decoded(draft, history)
-        return with_escapes(draft, history) if self.searches else draft, history, memories, settled
+            if not settled:
+                history, settled = self._decoded(draft, history)
+        if self.searches:
+            history = pruned(draft, self._cleaned(history), self.evidence, self.labelled)
+            draft = _relisted(draft, history, lambda cases, node: tidy_list(cases, node.fixed, node.learned))
+            draft = with_escapes(draft, history)
+        return Outcome(draft, history, settled, memories)
 
-    def _rounds(self, draft: Draft, history: History) -> tuple[Draft, History, bool]:
+    def _remembering(self, plain: Outcome, states: int | None) -> Outcome:
+        draft, history, memories = remembered(plain.draft, plain.history, states)
+        if not memories:
+            return plain
+        split = self._searching(draft, history)._replace(memories=tuple(memories))
+        if states is None and self._doubts_detection:
+            before, after = (self._motor_fit(each) for each in (plain, split))
+            if after - before < _BORNE_OUT * sum(memory.gain for memory in memories):
+                return plain
+        return split
+
+    @property
+    def _doubts_detection(self) -> bool:
+        return self.evidence.motor is not self.evidence.detected and not self.labelled.all()
+
+    def _motor_fit(self, outcome: Outcome) -> float:
+        switching, episodes = assemble(outcome.draft, outcome.history).switching, outcome.history.setting.episodes
+        return log_likelihood(switching, outcome.draft.actions, episodes, self.evidence.motor)
+
+    def _searching(self, draft: Draft, history: History) -> Outcome:
         for _ in range(_SEARCHES):
-            if self.searches and self.labelled.any():
-                history = without_lapses(history, self.labelled)
-            draft, earlier = _with_mixing(draft, history, self.evidence.detected, self.labelled), history
+            searched = history = self._cleaned(history)
+            draft = self._with_mixing(draft, history)
             if self.searches:
-                draft = self._searched(draft, history)
+                draft = _relisted(draft, history, lambda cases, node: learn_list(cases, node.fixed)[0])
+                if self._doubts_detection:
+                    draft = confirmed(draft, history, self.evidence.motor)
+                history = pruned(draft, history, self.evidence, self.labelled)
             history, settled = self._decoded(draft, history)
-            if history is earlier:
+            if history is searched:
                 break
-        return draft, history, settled
+        return Outcome(draft, history, settled)
 
-    def _searched(self, draft: Draft, history: History) -> Draft:
-        draft = replace(draft, dropped=frozenset())
-        cases = [draft.cases(history, state) for state in range(history.states)]
-        uses = [
-            (each, node.fixed + learn_list(each, node.fixed)[0])
-            for each, node in zip(cases, draft.nodes, strict=True)
-        ]
-        for state, conditions in enumerate(shared(uses)):
-            node = draft.nodes[state]
-            draft = draft.with_node(state, replace(node, learned=conditions[len(node.fixed) :]))
-        if self.labelled.all():
-            return draft
-        if self.evidence.motor is not self.evidence.detected:
-            draft = confirmed(draft, history, self.evidence.motor)
-        return pruned(draft, history, self.evidence, self.labelled)
+    def _cleaned(self, history: History) -> History:
+        return without_lapses(history, self.labelled) if self.searches and self.labelled.any() else history
 
     def _decoded(self, draft: Draft, history: History) -> tuple[History, bool]:
-        path = _best_path(
-            assemble(draft, history).switching, draft, history.setting.episodes, self.evidence, timed=False
-        )
-        changed = np.mean(path != history.path)
-        return History(history.setting, path, history.states) if changed else history, bool(
-            changed < _SETTLED
-        )
+        switching, episodes = assemble(draft, history).switching, history.setting.episodes
+        problem, _ = problem_of(switching, draft.actions, episodes, self.evidence.detected, timed=False)
+        path = iohmm.viterbi(*problem)
+        return history.along(path), bool(np.mean(path != history.path) < _SETTLED)
+
+    def _with_mixing(self, draft: Draft, history: History) -> Draft:
+        """What detection reports in each state: a few steps of EM on its unlabelled frames."""
+        for state, node in enumerate(draft.nodes):
+            rows = spread_out(np.flatnonzero((history.path == state) & ~self.labelled), _MIXING_ROWS)
+            likelihoods, _ = levelled(self.evidence.detected[rows])
+            mixing = node.runs * 0.99 + 0.01 / len(node.runs)
+            for _ in range(3):
+                counts = mixing * (likelihoods @ (1 / (mixing @ likelihoods))) + node.runs
+                mixing = counts / counts.sum()
+            draft = draft.with_node(state, replace(node, mixing=mixing))
+        return draft
 
 
-def _best_path(
-    switching: Switching, draft: Draft, episodes: Episodes, evidence: Evidence, timed: bool
-) -> Ints:
-    return iohmm.viterbi(*problem_of(switching, draft.actions, episodes, evidence.detected, timed)[0])
-
-
-def _sticky_path(evidence: Floats, symbols: Ints, lengths: Ints) -> Ints:
-    """One state for each action, after a few steps of EM from a machine that seldom switches."""
-    count = evidence.shape[1]
-    same = np.eye(count)
-    by_state, _ = state_evidence(evidence, same, 0.99 * same + 0.01 / count)
-    sticky = np.tile(0.98 * same + 0.02 / count, (symbols.max() + 1, 1, 1))
-    start = iohmm.Parameters(np.full(count, 1 / count), sticky, same)
-    fit = iohmm.fit(
-        by_state, symbols, lengths=lengths, start=start, fix_mixing=True, max_iterations=8, tolerance=1e-5
-    )
-    return fit.viterbi(by_state, symbols, lengths)
-
-
-def _witnessed(episodes: Episodes, motor: Floats, path: Ints) -> Bools:
-    """Rows that, like the row before, have motors or a label. Where those show hardly a switch, all that were not lost."""
-    known = episodes.rows >= 0
-    telling = known & ((levelled(motor)[0].min(0) < 0.999) | (episodes.labels != UNLABELLED))
-    switches = np.append(False, path[1:] != path[:-1])
-    enough = (switches & telling & np.roll(telling, 1)).sum() >= 0.1 * switches.sum()
-    witnessed = telling & np.roll(telling, 1) if enough else known & np.roll(known, 1)
-    witnessed[episodes.starts] = False
-    return witnessed
-
-
-def _with_mixing(draft: Draft, history: History, evidence: Floats, labelled: Bools) -> Draft:
-    """What detection reports in each state: a few steps of EM on the unlabelled frames that the path gives it."""
-    for state, node in enumerate(draft.nodes):
-        likelihoods, _ = levelled(
-            evidence[spread_out(np.flatnonzero((history.path == state) & ~labelled), 5000)]
-        )
-        mixing = node.runs * 0.99 + 0.01 / len(node.runs)
-        for _ in range(3):
-            counts = mixing * (likelihoods @ (1 / (mixing @ likelihoods))) + node.runs
-            mixing = counts / counts.sum()
-        draft = draft.with_node(state, replace(node, mixing=mixing))
-    return draft
+def _relisted(draft: Draft, history: History, choose: Callable[[Cases, Node], Conditions]) -> Draft:
+    """Each state with the conditions chosen for it, their thresholds shared between states."""
+    pairs = [(draft.cases(history, state), node) for state, node in enumerate(draft.nodes)]
+    lists = shared([(cases, node.fixed + choose(cases, node)) for cases, node in pairs])
+    nodes = (replace(node, learned=each[len(node.fixed) :]) for node, each in zip(draft.nodes, lists, strict=True))
+    return replace(draft, nodes=tuple(nodes))

@@ -14,7 +14,7 @@ from ethomata.study.expressions import Comparison, Sense, comparisons, parse, sp
 from ethomata.world.perception import TIME_IN_STATE
 from ethomata.world.triggers import NO, UNKNOWN, Triggers
 
-_POINTS, _MOST_SENSES = 14, 4
+_FEWEST_BINS, _MOST_BINS, _MOST_SENSES = 4, 14, 4
 # Counts are kept in narrow bins, at these distances from each threshold, until the whole range is known.
 _OFFSETS = np.geomspace(1e-5, 100, 500)
 
@@ -68,10 +68,11 @@ class Curve:
         if len(filled):
             means = sums / frames
             low, high = np.quantile(means, [0.01, 0.99], weights=frames, method="inverted_cdf")
-            steps = np.floor((means.clip(low, high) - low) / ((high - low) * 1.000001 / _POINTS or 1))
+            bins = int(np.clip(1.5 * np.sqrt(switches.sum()), _FEWEST_BINS, _MOST_BINS))
+            steps = np.floor((means.clip(low, high) - low) / ((high - low) / bins or 1)).clip(max=bins - 1)
             floors = np.append(-np.inf, self._edges)[filled]
             sides = means if self.axis.asked else np.searchsorted(self.axis.cuts, floors, side="right")
-            groups = np.unique(steps + sides * _POINTS, return_inverse=True)[1]
+            groups = np.unique(steps + sides * bins, return_inverse=True)[1]
             wide = np.array([np.bincount(groups, values) for values in (frames, switches, sums)])
             points += [(total / count, int(count), int(fired)) for count, fired, total in wide.T.tolist()]
         unseen, fired, _ = self._counts[:, -1]

@@ -16,6 +16,7 @@ def overview_of(machine: Machine) -> dict[str, Any]:
         switching.state_names,
         switching.idle_triggers,
     )
+    words = [rule_in_words(rule, switching, fps) for rule in switching.rules]
     return {
         "fps": fps,
         "spatial": machine.layout.spatial,
@@ -33,9 +34,10 @@ def overview_of(machine: Machine) -> dict[str, Any]:
             | {
                 "source": states.index(rule.source),
                 "target": states.index(rule.target),
-                "words": rule_in_words(rule, switching, fps),
+                "words": sentence,
+                "condition": sentence.rpartition(f", go to {rule.target} ")[0],
             }
-            for rule in switching.rules
+            for rule, sentence in zip(switching.rules, words, strict=True)
         ],
         "triggers": [
             {"name": name, "source": source, "idle": name in idle}

@@ -47,10 +47,10 @@ class Portrait:
             self._add_examples(watched, starts[seen], lengths[seen])
 
     def summary(self) -> dict[str, Any]:
-        """`lengths` is the quartiles of the bouts' lengths. A sketch is (2 or channels, frames)."""
+        """`lengths` is the outer quartiles of the bouts' lengths. A sketch is (2 or channels, frames)."""
         lengths, counts = list(self._lengths), list(self._lengths.values())
         quartiles = (
-            np.quantile(lengths, [0.25, 0.5, 0.75], weights=counts, method="inverted_cdf") if counts else []
+            np.quantile(lengths, [0.25, 0.75], weights=counts, method="inverted_cdf") if counts else []
         )
         return {
             "frames": int(np.dot(lengths, counts)),
@@ -60,9 +60,9 @@ class Portrait:
         }
 
     def _sketch(self, episodes: Episodes, rows: slice) -> Floats:
-        """A log's first channels; or the path as the agent would draw it, starting at 0 and facing +x."""
+        """A log's channels; or the path as the agent would draw it, starting at 0 and facing +x."""
         if not episodes.layout.spatial:
-            return np.hstack([episodes.senses[rows], episodes.motors[rows]]).T[self._channels[:4]]
+            return np.hstack([episodes.senses[rows], episodes.motors[rows]]).T[self._channels]
         forward, sideways, turn = np.nan_to_num(episodes.motors[rows]).T
         path = np.cumsum(np.append(0, (forward + 1j * sideways) * np.exp(1j * np.cumsum(turn))))
         return np.array([path.real, path.imag])

@@ -19,17 +19,17 @@ from ethomata.simulation.runs import Simulation, Trace
 from ethomata.simulation.starts import start_of
 from ethomata.study.schema import Study
 
-# With no arena, both sides have one view, unless the simulated agents stray over this many times the size.
-_STRAYING = 2.5
+_FEWEST_STAYS = 1000
+
 
 
 def playable(
     machine: Machine, study: Study, clips: Sequence[Clip], rng: np.random.Generator
 ) -> list[dict[str, Any]]:
-    """What `Clip` in footage.js takes. The clips all run together, for as long as the longest."""
+    """What the player loads. The clips all run together, for as long as the longest."""
     if not clips:
         return []
-    sides = (_beside_tracks if machine.layout.spatial else _beside_logs)(machine, study, clips, rng)
+    beside = _beside_tracks if machine.layout.spatial else _beside_logs
     return [
         {
             "recording": clip.recording.name,
@@ -37,31 +37,27 @@ def playable(
             "frames": len(clip.frames),
             "focus": clip.focus,
             "present": clip.present,
-            "sides": [
-                {"ids": footage.ids, "values": footage.packed(), **more}
-                for footage, more in zip((clip.real, twin), settings, strict=True)
-            ],
+            "sides": [{"ids": side.ids, "values": side.packed()} for side in (clip.real, twin)],
+            **scenery,
         }
-        for clip, (twin, settings) in zip(clips, sides, strict=True)
+        for clip, (twin, scenery) in zip(clips, beside(machine, study, clips, rng), strict=True)
     ]
-
-
-_Twin = tuple[Footage, list[dict[str, Any]]]
 
 
 def _beside_logs(
     machine: Machine, study: Study, clips: Sequence[Clip], rng: np.random.Generator
-) -> Iterator[_Twin]:
+) -> Iterator[tuple[Footage, dict[str, Any]]]:
     real = pooled([recorded(clip.recording, study, machine.layout) for clip in clips])
     run = run_on_inputs(machine, real.episodes, rng)
     model = Behaviour(replace(real.episodes, motors=run.motors), real.poses, run.actions, run.states)
     for twin in _footage_by_run(machine, model, [clip.frames for clip in clips]):
-        yield twin, [{}, {}]
+        yield twin, {}
 
 
 def _beside_tracks(
     machine: Machine, study: Study, clips: Sequence[Clip], rng: np.random.Generator
-) -> Iterator[_Twin]:
+) -> Iterator[tuple[Footage, dict[str, Any]]]:
+    """Each twin, with the `world` and the `objects` of both sides."""
     tracks = [clip.recording for clip in clips if isinstance(clip.recording, Tracks)]
     simulation = Simulation(machine, study, [start_of(one, study, rng) for one in tracks], rng)
     lengths = np.array([len(clip.frames) for clip in clips])
@@ -69,19 +65,11 @@ def _beside_tracks(
     model = simulated(simulation, trace, lengths, np.ones(len(clips), bool))
     twins = _footage_by_run(machine, model, [range(length) for length in lengths])
     for run, (clip, recording, twin) in enumerate(zip(clips, tracks, twins, strict=True)):
-        objects = (
-            recording.objects.with_columns(pl.col("frame") - clip.frames.start),
-            _objects_of_run(simulation, trace, run, len(clip.frames)),
-        )
-        most = clip.real.values["x"].size // 3
-        worlds = _worlds(study, clip.real, twin, recording.y_axis)
-        yield (
-            twin,
-            [
-                {"world": world, "objects": resting_objects(lying, list(study.objects), most)}
-                for world, lying in zip(worlds, objects, strict=True)
-            ],
-        )
+        real = recording.objects.with_columns(pl.col("frame") - clip.frames.start)
+        lying = real, _objects_of_run(simulation, trace, run, len(clip.frames))
+        most = max(clip.real.values["x"].size // 3, _FEWEST_STAYS)
+        objects = [resting_objects(side, list(study.objects), most) for side in lying]
+        yield twin, {"world": world_of(study, clip.real.points, recording.y_axis), "objects": objects}
 
 
 def _footage_by_run(machine: Machine, model: Behaviour, frames: Sequence[range]) -> Iterator[Footage]:
@@ -99,11 +87,3 @@ def _objects_of_run(simulation: Simulation, trace: Trace, run: int, frames: int)
         table = pl.DataFrame({"frame": np.repeat(np.arange(frames), own.shape[1]), "x": x, "y": y})
         parts.append(table.with_columns(kind=pl.lit(kind)))
     return pl.concat(parts)
-
-
-def _worlds(study: Study, real: Footage, twin: Footage, y_axis: str) -> list[dict[str, Any]]:
-    own, both = (
-        world_of(study, points, y_axis) for points in (real.points, np.vstack([real.points, twin.points]))
-    )
-    sizes = [np.ptp(np.reshape(world["box"], (2, 2)), axis=0).max() for world in (own, both)]
-    return [both if sizes[1] <= _STRAYING * sizes[0] else own, both]

@@ -72,6 +72,7 @@ function tableOf(headings, rows) {
 const definitions = (pairs) => element("dl", {}, pairs.map(([term, meaning]) => [element("dt", {}, term), element("dd", {}, meaning)]));
 const paragraph = (className, ...words) => element("p", { className }, words);
 const titledCard = (title, ...parts) => element("div", { className: "card" }, element("h3", {}, title), parts);
+const named = (name, colour) => element("span", { className: "named" }, swatch(colour), name);
 const byId = (id) => document.getElementById(id);
 
 function setOptions(select, names) {

@@ -4,7 +4,7 @@
 // Up to these sizes in pixels, a diagram is legible beside the rules, and beside the two arenas.
 const BESIDE_RULES = 950, BESIDE_ARENAS = 850;
 
-const stateName = (state) => [swatch(colourOf(report.states[state].action)), report.states[state].name];
+const stateName = (state) => named(report.states[state].name, colourOf(report.states[state].action));
 
 function showMachine() {
   const drawing = document.querySelector("#machine .drawing"), svg = drawing.firstElementChild;
@@ -13,7 +13,9 @@ function showMachine() {
   byId("player").classList.toggle("beside", Math.max(width, height) <= BESIDE_ARENAS);
   drawing.before(element("div", { className: "heading" },
     element("h3", {}, "States and switches"), enlargeButton(drawing), saveButton("state diagram", () => svg)));
-  const triggers = report.triggers.map(({ name, source, idle }) =>
+  // A trigger that only asks the time is spelled out in its rules.
+  const needsMeaning = ({ name, idle }) => idle || report.rules.some(({ words }) => words.startsWith(`when ${name},`));
+  const triggers = report.triggers.filter(needsMeaning).map(({ name, source, idle }) =>
     [name, [element("code", {}, source), idle ? element("span", { className: "soft small" }, " explains no switch") : null]]);
   byId("machine").append(titledCard("Rules, in the order in which they are tried",
     element("div", { className: "states" }, report.states.map(stateWithRules)),

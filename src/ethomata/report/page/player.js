@@ -40,7 +40,7 @@ class Player {
   }
 
   load(clip, id = clip.focus, frame = 0) {
-    Object.assign(this, { clip, position: frame, footage: clip.sides.map((side) => new Footage(side, clip.frames)) });
+    Object.assign(this, { clip, position: frame, footage: [0, 1].map((side) => new Footage(clip, side)) });
     const { ids } = this.footage[0];
     this.channels = report.channels.map((channel) => {
       const [low, high] = extent(this.footage.flatMap(({ values }) => extent(values[channel.key])));
@@ -50,7 +50,7 @@ class Player {
     byId("scrub").max = clip.frames - 1;
     setOptions(byId("agent"), ids);
     byId("agent").parentElement.hidden = ids.length < 2;
-    byId("clip-note").textContent = clipNote(clip, ids.length);
+    byId("clip-note").textContent = clipNote(clip, this.footage);
     this.choose(ids.includes(id) ? id : clip.focus, this.followed);
   }
 
@@ -106,13 +106,15 @@ class Player {
   }
 }
 
-function clipNote({ recording, first, frames, present, bout }, shown) {
+function clipNote({ recording, first, frames, present, bout }, [real, simulated]) {
+  const shown = real.ids.length;
   return [
-    `${recording}, from ${moment(first)} to ${moment(first + frames - 1)}.`,
+    `Recording ${recording}, from ${moment(first)} to ${moment(first + frames - 1)}.`,
     bout === undefined ? "" : `The bout begins at ${moment(bout)}.`,
     report.spatial
       ? "The simulation shares the first frame and then goes its own way, so compare the manner, not the paths."
-      : "The model runs on the recorded inputs, which its own outputs cannot change.",
+      : "The model runs on any recorded inputs, and is fed its own earlier outputs.",
+    simulated.strays ? "Its view moves with the agent, at the same scale." : "",
     shown < present ? `Both sides have only ${shown} of the ${present} agents.` : "",
     shown > 1 ? "Click an agent to follow it." : "",
   ].filter(Boolean).join(" ");

@@ -29,13 +29,14 @@ class Side {
       { d: boxPath(across(frame + 0.5) - 1, 0, 2, 14), fill: INK },
     ]);
     this.doing = footage.doing(id, frame);
-    this.status.replaceChildren(element("span", {}, statusWords(report.spatial ? id : "It", this.doing, frame)));
+    this.status.replaceChildren(element("span", {}, statusWords(footage.ids.length > 1 ? `Agent ${id}` : "It", this.doing, frame)));
   }
 
   drawArena(frame, chosen) {
     const { footage, picture } = this;
-    picture.world = footage.world;
-    const overlay = footage.world.outline.length ? [] : scaleBar(picture.view.scale, 4, picture.canvas.clientHeight - 8);
+    picture.world = footage.worldAt(chosen, frame);
+    picture.canvas.classList.toggle("open", !footage.world.outline.length);
+    const overlay = footage.world.outline.length ? [] : scaleBar(picture.view.scale, 10, picture.canvas.clientHeight - 12);
     picture.draw({ agents: footage.agentsAt(frame), objects: footage.objectsAt(frame), chosen, overlay });
   }
 
@@ -56,7 +57,7 @@ function statusWords(who, doing, frame) {
   if (rule === FROM_THE_START) return [now, ", as at its start."];
   const ago = since === null ? "Earlier" : since === frame ? "Just now" : `${duration(frame - since)} ago`;
   if (rule < 0) return [now, `. ${ago} it switched, by no known rule.`];
-  const { source, when } = report.rules[rule];
-  const cause = when === null ? ", with no trigger" : [", on ", element("strong", { className: "trigger" }, when)];
-  return [now, `. ${ago} it left ${report.states[source].name}`, cause, "."];
+  const { source, when, condition } = report.rules[rule];
+  const cause = when === null ? "with no trigger" : element("strong", { className: "trigger" }, condition);
+  return [now, `. ${ago} it left ${report.states[source].name}, `, cause, "."];
 }

@@ -2,15 +2,20 @@
 
 import os
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ethomata import __version__
+from ethomata.api.check import MENDS, check
 from ethomata.api.inputs import recordings_for, world_for
 from ethomata.errors import InputError
+from ethomata.progress import quiet
+from ethomata.recordings.recording import Recording
 from ethomata.report.writing import Origin, report_html
 from ethomata.saving import replacing
 from ethomata.study.loading import StudySource
+from ethomata.study.schema import Study
 
 if TYPE_CHECKING:
     from ethomata.api.model import Model
@@ -41,7 +46,31 @@ def report(
     origin = Origin(_command(model, files, path, study, seed), __version__, seed)
     with replacing(path) as file:
         recordings = recordings_for(machine, files, world, use_labels=True)
-        file.write(report_html(machine, recordings, world, origin).encode())
+        page = report_html(machine, recordings, world, origin, partial(_quality, study=world))
+        file.write(page.encode())
+
+
+def _quality(recording: Recording, study: Study) -> dict[str, Any]:
+    """What `check` finds, less the file's path."""
+    with quiet():
+        [entry] = check(recording, study=study.without_files().model_copy(update={"triggers": {}})).recordings
+    told = (
+        "name",
+        "format",
+        "agents",
+        "frames",
+        "rows",
+        "missing",
+        "gaps",
+        "longest_gap",
+        "outside_arena",
+        "notes",
+    )
+    mended = {MENDS[what]: count for what, count in entry["mended"].items()}
+    return {key: entry.get(key) for key in told} | {
+        "mended": mended,
+        "labelled": sum(entry["labels"].values()),
+    }
 
 
 def _command(model: object, files: object, path: object, study: object, seed: int) -> str:

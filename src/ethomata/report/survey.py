@@ -20,7 +20,6 @@ from ethomata.study.schema import Study
 
 # The room is in frames of one agent, each of which costs the page up to 35 bytes.
 MOST_OPENINGS, _OPENING_ROOM, _ROOM_FOR_EXAMPLES = 6, 36_000, 100_000
-_MOST_LISTED = 200
 
 
 class Survey:
@@ -31,7 +30,6 @@ class Survey:
         self._portraits = [Portrait(action, room, self._channels, rng) for action in machine.actions]
         self._ethogram, self._curves = Ethogram(len(machine.actions)), Curves(machine)
         self._openings: list[Clip] = []
-        self._recordings: list[dict[str, Any]] = []
         self._totals: Counter[str] = Counter()
 
     def add(self, recording: Recording) -> None:
@@ -43,13 +41,7 @@ class Survey:
         watched = Watched(
             recording, behaviour, entering_rules(machine.switching, episodes, states), probability
         )
-        agents = len(set(episodes.ids))
-        self._totals.update(recordings=1, agents=agents, frames=len(recording.table))
-        if len(self._recordings) < _MOST_LISTED:
-            told = {name: getattr(recording, name) for name in ("name", "format", "mended", "notes")}
-            self._recordings.append(
-                told | {"agents": agents, "frames": len(recording.table), "lost": 1 - watched.visible.mean()}
-            )
+        self._totals.update(recordings=1, agents=len(set(episodes.ids)), frames=len(recording.table))
         self._ethogram.add(watched)
         self._curves.add(behaviour)
         starts, lengths = episodes.runs(actions)
@@ -70,7 +62,6 @@ class Survey:
         columns = (*layout.senses, *layout.motors)
         return {
             "totals": dict(self._totals),
-            "recordings": self._recordings,
             "channels": [
                 {
                     "key": at,

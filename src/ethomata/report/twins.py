@@ -22,7 +22,6 @@ from ethomata.study.schema import Study
 _FEWEST_STAYS = 1000
 
 
-
 def playable(
     machine: Machine, study: Study, clips: Sequence[Clip], rng: np.random.Generator
 ) -> list[dict[str, Any]]:

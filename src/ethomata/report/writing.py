@@ -1,6 +1,6 @@
 """Gather what the report shows, and put it into one HTML file with its styles and scripts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from string import Template
 from typing import Any
@@ -18,6 +18,7 @@ from ethomata.report.survey import Survey
 from ethomata.study.schema import Study
 from ethomata.threads import own_threads_only
 
+_MOST_CHECKED = 200
 _SCRIPTS = (
     *("contents", "figures", "axes", "machine", "footage", "side", "player"),
     *("ethogram", "actions", "curves", "fidelity", "provenance", "main"),
@@ -33,19 +34,32 @@ class Origin:
     seed: int
 
 
-def report_html(machine: Machine, recordings: Iterable[Recording], study: Study, origin: Origin) -> str:
+def report_html(
+    machine: Machine,
+    recordings: Iterable[Recording],
+    study: Study,
+    origin: Origin,
+    quality_of: Callable[[Recording], dict[str, Any]],
+) -> str:
     """Recordings are read once, one at a time. The fidelity is what `evaluate` gives with the same seed."""
     survey = Survey(machine, study, np.random.default_rng([origin.seed, 1]))
+    quality: list[dict[str, Any]] = []
 
     def surveyed() -> Iterator[Recording]:
         for recording in recordings:
             survey.add(recording)
+            if len(quality) < _MOST_CHECKED:
+                quality.append(quality_of(recording))
             yield recording
 
     with own_threads_only():
         fidelity = evaluate_machine(machine, surveyed(), study, np.random.default_rng(origin.seed))
         contents = overview_of(machine) | survey.summary()
-    contents |= {"fidelity": fidelity.to_dict() | {"training": fidelity.training}, "origin": origin}
+    contents |= {
+        "fidelity": fidelity.to_dict() | {"training": fidelity.training},
+        "quality": quality,
+        "origin": origin,
+    }
     states = len(machine.switching.states)
     return Template(text_of("ethomata.report", "page/report.html")).substitute(
         title=f"A machine of {states} state{'s' * (states > 1)}",

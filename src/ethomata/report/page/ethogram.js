@@ -29,7 +29,7 @@ function showEthogram(player) {
   const cell = Math.max(...strips.map((strip) => strip.cell));
   card.append(paragraph("soft small",
     "Click an underlined stretch to play it. Gaps are frames on which the agent was not seen.",
-    cell > 1 ? ` Each sliver shows the commonest action of up to ${duration(cell)}.` : ""));
+    cell > 1 ? ` Only the commonest action in each ${duration(cell)} is shown.` : ""));
   byId("ethogram").append(card);
 }
 

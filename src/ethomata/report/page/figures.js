@@ -35,7 +35,7 @@ function keyMark({ shape, ...look }, x, y) {
 }
 
 function legendOf(legend) {
-  const entry = ({ name, ...look }) => element("span", {}, svgOf([keyMark(look, 0, 6)], 20, 12), name);
+  const entry = ({ name, ...look }) => element("span", { className: "named" }, svgOf([keyMark(look, 0, 6)], 20, 12), name);
   return element("div", { className: "row legend" }, legend.map(entry));
 }
 

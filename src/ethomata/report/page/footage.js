@@ -2,7 +2,7 @@
 // One side of a clip, as footage.py packed it. Frames are counted from the clip's start.
 
 // A trail is shorter the more agents there are.
-const LONGEST_TRAIL = 150, SHORTEST_TRAIL = 15, ALL_TRAILS = 700;
+const LONGEST_TRAIL = 150, SHORTEST_TRAIL = 15, ALL_TRAILS = 300;
 // As in firing.py.
 const FROM_THE_START = -1;
 

@@ -1,16 +1,17 @@
 "use strict";
 // The state diagram, and the rules in words.
 
-// Up to these sizes in pixels, a diagram is legible beside the rules, and beside the two arenas.
-const BESIDE_RULES = 950, BESIDE_ARENAS = 850;
+// Up to this width in pixels, a diagram is legible in half of the page.
+const NARROW_DIAGRAM = 850;
 
 const stateName = (state) => named(report.states[state].name, colourOf(report.states[state].action));
 
 function showMachine() {
   const drawing = document.querySelector("#machine .drawing"), svg = drawing.firstElementChild;
   const [width, height] = [svg.width, svg.height].map((side) => side.baseVal.value);
-  byId("machine").classList.toggle("paired", width <= BESIDE_RULES);
-  byId("player").classList.toggle("beside", Math.max(width, height) <= BESIDE_ARENAS);
+  byId("machine").classList.toggle("paired", width <= NARROW_DIAGRAM);
+  // The diagram must be in view with the arenas, so only a wide and flat one goes beneath them.
+  byId("player").classList.toggle("beside", width <= NARROW_DIAGRAM || height > 0.3 * width);
   drawing.before(element("div", { className: "heading" },
     element("h3", {}, "States and switches"), enlargeButton(drawing), saveButton("state diagram", () => svg)));
   // A trigger that only asks the time is spelled out in its rules.
@@ -24,10 +25,17 @@ function showMachine() {
 }
 
 /** A diagram shrinks to fit. Where that makes it hard to read, this shows it at full size, to scroll. */
-function enlargeButton(drawing) {
+function enlargeButton(drawing, changed = () => {}) {
   const button = element("button", { className: "tool" }, "Enlarge");
-  button.onclick = () => (button.textContent = drawing.classList.toggle("enlarged") ? "Fit" : "Enlarge");
-  const offer = () => (button.hidden = drawing.clientWidth > 0.6 * drawing.firstElementChild.width.baseVal.value);
+  button.onclick = () => {
+    button.textContent = drawing.classList.toggle("enlarged") ? "Fit" : "Enlarge";
+    changed();
+  };
+  const { viewBox } = drawing.firstElementChild, offer = () => {
+    const { width, height } = drawing.getBoundingClientRect();
+    const scale = Math.min(width / viewBox.baseVal.width, height / viewBox.baseVal.height);
+    button.hidden = scale > 0.85 && !drawing.classList.contains("enlarged");
+  };
   new ResizeObserver(() => requestAnimationFrame(offer)).observe(drawing);
   return button;
 }
@@ -50,11 +58,18 @@ function support({ assumed, pinned, count, chances }) {
 /** A copy of the diagram, and a function that lights up a state and the arrow of a rule in it. */
 function liveDiagram() {
   const drawing = document.querySelector("#machine .drawing").cloneNode(true);
+  let shown = null;
   const light = (state, rule) => {
     for (const box of drawing.querySelectorAll(".state")) box.classList.toggle("lit", Number(box.dataset.state) === state);
     for (const arrow of drawing.querySelectorAll(".rule")) {
       arrow.classList.toggle("lit", arrow.dataset.rules.split(" ").includes(String(rule)));
     }
+    const lit = drawing.querySelector(".state.lit"), scrolls = drawing.scrollWidth > drawing.clientWidth;
+    if (lit && scrolls && state !== shown) {
+      const [box, view] = [lit, drawing].map((part) => part.getBoundingClientRect());
+      drawing.scrollBy(box.x - view.x + (box.width - view.width) / 2, box.y - view.y + (box.height - view.height) / 2);
+    }
+    shown = scrolls ? state : null;
   };
   return { drawing, light };
 }

@@ -12,7 +12,7 @@ class Player {
       new Side(byId(box), title, (id) => this.choose(id, side), (frame) => this.seek(frame)));
     const { drawing, light } = liveDiagram();
     Object.assign(this, { light, followed: 0, request: null });
-    document.querySelector(".live .row").append(enlargeButton(drawing));
+    document.querySelector(".live .row").append(enlargeButton(drawing, () => this.draw()));
     document.querySelector(".live").append(drawing);
     byId("clip-note").before(legendOf(actionLegend()));
     this.wireControls();

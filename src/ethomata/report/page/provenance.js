@@ -2,17 +2,24 @@
 // The data's quality, and what made the model and the page.
 
 function showQuality() {
-  const { recordings, totals } = report;
-  const cards = recordings.map(({ name, format, agents, frames, lost, mended, notes }) => {
-    const changes = Object.entries(mended).filter(([, count]) => count).map(([what, count]) => [what, numeral(count)]);
+  const { quality, totals } = report;
+  const cards = quality.map(({ name, format, agents, frames, rows, missing, gaps, longest_gap, outside_arena, labelled, mended, notes }) => {
+    const share = (count) => (count ? `${numeral(count)} (${percent(count / rows)})` : "none");
+    const findings = [
+      ["missing", share(missing)],
+      ["gaps", gaps ? `${numeral(gaps)}, of up to ${duration(longest_gap)}` : "none"],
+      ...(outside_arena === null ? [] : [["outside the arena", share(outside_arena)]]),
+      ["mended", Object.entries(mended).map(([what, count]) => `${what}: ${numeral(count)}`).join("; ") || "nothing"],
+      ["labelled", share(labelled)],
+    ];
     return titledCard(name,
-      paragraph("soft small", `${format}: ${counted(agents, "agent")}, ${counted(frames, "frame")}`),
-      element("div", { className: "small" }, definitions([["lost frames", percent(lost)], ...changes])),
-      notes.map((note) => paragraph("small", `${note}.`)));
+      paragraph("soft small", `${counted(agents, "agent")} over ${duration(frames)}; read as ${format}`),
+      element("div", { className: "small" }, definitions(findings)),
+      notes.map((note) => paragraph("soft small", `Note: ${note}.`)));
   });
   byId("quality").append(...cardGrid(cards, 8, "recordings"));
-  if (recordings.length < totals.recordings) {
-    byId("quality").append(paragraph("lead", `These are the first ${recordings.length}. `, element("code", {}, "ethomata check"), " tells of all."));
+  if (quality.length < totals.recordings) {
+    byId("quality").append(paragraph("lead", `These are the first ${quality.length}. `, element("code", {}, "ethomata check"), " tells of all."));
   }
 }
 

@@ -59,5 +59,5 @@ function statusWords(who, doing, frame) {
   if (rule < 0) return [now, `. ${ago} it switched, by no known rule.`];
   const { source, when, condition } = report.rules[rule];
   const cause = when === null ? "with no trigger" : element("strong", { className: "trigger" }, condition);
-  return [now, `. ${ago} it left ${report.states[source].name}, `, cause, "."];
+  return [now, `. ${ago} it came from ${report.states[source].name}, `, cause, "."];
 }

@@ -1,0 +1,123 @@
+
+// The recording at the playhead: the whole arena beside a close-up of the chosen agent, or a log's channels.
+
+const UNLABELLED_COLOUR = "#a3abb3", CLOSE_UP_LEVELS = [1.5, 2.5, 4, 6, 10, 16, 25, 40, 80];
+const MOST_TRAILS = 40;
+// The opacity, in hexadecimal, of a colour that is only the model's guess.
+const PALE = "99";
+
+class Stage {
+  constructor(desk) {
+    const blank = { box: [0, 0, 1, 1], outline: [], obstacles: [], places: [], radius: 0 };
+    Object.assign(this, { desk, level: 3, centre: null });
+    [this.whole, this.close] = ["arena", "close-up"].map((id) => new Arena(byId(id), blank));
+    this.series = new Series(byId("series"));
+    for (const arena of [this.whole, this.close]) {
+      arena.canvas.addEventListener("pointerdown", (event) => {
+        const agent = desk.pen.tool ? null : arena.pick(event);
+        if (agent) desk.chooseAgent(agent.id);
+      });
+    }
+    this.close.canvas.addEventListener("wheel", (event) => this.zoom(-Math.sign(event.deltaY)), { passive: true });
+    this.series.canvas.onclick = (event) => desk.clock.seek(this.series.frameAt(event));
+  }
+
+  zoom(steps) {
+    this.level = clamp(this.level + steps, 0, CLOSE_UP_LEVELS.length - 1);
+    this.desk.redraw();
+  }
+
+  draw() {
+    const { channels } = this.desk.outline;
+    byId("log").hidden = !channels;
+    byId("whole").hidden = Boolean(channels);
+    byId("close").hidden = channels ? this.backdrop() === undefined : false;
+    if (channels) this.drawLog(channels);
+    else if (this.desk.state.world) this.drawWorld();
+  }
+
+  drawLog(channels) {
+    const { desk } = this, { frames, agent, clock } = desk, { from, to } = desk.timeline, shown = framesFrom(from, to);
+    const valueOf = ({ name, levels }, frame) => {
+      const value = frames.value(agent, name, frame);
+      return levels ? (levels.includes(value) ? levels.indexOf(value) : NaN) : value;
+    };
+    const bouts = desk.bouts.between(agent, from, to).map((bout) => ({ ...bout, colour: desk.colourOf(bout.action) }));
+    const selected = desk.marking.stretch;
+    this.series.draw({
+      channels: channels.map((channel) => ({ ...channel, values: shown.map((frame) => valueOf(channel, frame)) })),
+      bouts: selected ? [...bouts, { ...selected, colour: SELECTED }] : bouts,
+      first: from, from, to: to + 1, cursor: clock.frame + 0.5,
+    });
+    const backdrop = this.backdrop();
+    byId("caption").hidden = true;
+    if (!backdrop) return;
+    this.close.world = { ...this.close.world, box: backdrop.box };
+    this.close.draw({ backdrop });
+  }
+
+  /** Tracks are in the video's pixels, counted from its top unless the study says that y runs up. */
+  backdrop() {
+    const { video } = this.desk.clock;
+    if (!video) return undefined;
+    const { videoWidth: width, videoHeight: height } = video, up = this.desk.state.world && this.desk.state.yAxis === "up";
+    const { origin, scale } = this.desk.outline.video, placed = (pixels) => pixels.map((pixel, at) => (pixel - origin[at % 2]) * scale);
+    const extent = placed([0, 0, width, height]);
+    return { image: video, box: up ? placed([0, height, width, 0]) : extent, extent, up };
+  }
+
+  drawWorld() {
+    const { desk } = this, { frames, agent: chosen } = desk, { frame } = desk.clock, backdrop = this.backdrop();
+    let { world } = desk.state;
+    if (backdrop) world = { ...world, yUp: backdrop.up, box: backdrop.extent };
+    const present = [...(frames.windowAt(frame)?.agents.keys() ?? [])].sort((one, other) => (one === chosen) - (other === chosen));
+    const scene = {
+      agents: present.map((id) => this.agentAt(id, frame, id === chosen ? 2 : Number(present.length <= MOST_TRAILS))),
+      objects: frames.windowAt(frame)?.objects.get(frame),
+      backdrop: desk.clock.videoTime === null ? undefined : backdrop,
+      chosen,
+    };
+    const place = frames.place(chosen, frame), [left, low, right, high] = world.box;
+    if (isPlaced(place)) this.centre = place;
+    const { x, y } = this.centre ?? { x: (left + right) / 2, y: (low + high) / 2 };
+    const half = Math.max(right - left, high - low) / CLOSE_UP_LEVELS[this.level] / 2;
+    this.close.world = { ...world, box: [x - half, y - half, x + half, y + half], places: world.places.filter(({ at }) => Math.hypot(at[0] - x, at[1] - y) < 2 * half) };
+    this.close.draw({ ...scene, overlay: this.selectedPath(this.close.view) });
+
+    // Room round the tracks, for walls that the agents never touch.
+    const spare = desk.pen.tool && !backdrop ? 0.15 * Math.max(right - left, high - low) : 0;
+    this.whole.world = { ...world, box: [left - spare, low - spare, right + spare, high + spare] };
+    this.whole.draw({ ...scene, overlay: desk.pen.marks(this.whole.view) });
+
+    const action = desk.bouts.at(chosen, frame)?.action, seen = isPlaced(place) || !frames.windowAt(frame);
+    Object.assign(byId("caption"), { hidden: false, className: "clipped" }).replaceChildren(
+      swatch(desk.colourOf(action)), chosen, element("span", { className: "soft" }, ` · ${seen ? (action ?? "no label") : "not seen"}`),
+    );
+  }
+
+  agentAt(id, frame, trailSeconds) {
+    const { desk } = this, { frames } = desk, from = frame - trailSeconds * desk.outline.second;
+    const coloured = [
+      ...desk.bouts.between(id, from, frame).map((bout) => ({ ...bout, colour: desk.colourOf(bout.action) })),
+      ...desk.guesses.between(id, from, frame).map((bout) => ({ ...bout, colour: desk.colourOf(bout.action) + PALE })),
+    ];
+    const colourAt = (at) => coloured.find(({ start, end }) => start <= at && at <= end)?.colour ?? UNLABELLED_COLOUR;
+    return {
+      id,
+      ...frames.place(id, frame),
+      heading: frames.heading(id, frame),
+      carrying: frames.value(id, "carrying", frame),
+      colour: colourAt(frame),
+      trail: framesFrom(from, frame).map((at) => ({ ...frames.place(id, at), colour: colourAt(at) })),
+    };
+  }
+
+  /** The way that the agent takes through the selected frames, so that a bout is seen at a glance. */
+  selectedPath(view) {
+    const { frames, marking, timeline } = this.desk, { stretch } = marking;
+    if (!stretch) return [];
+    const shown = framesFrom(Math.max(stretch.start, timeline.from), Math.min(stretch.end + 1, timeline.to));
+    const points = shown.map((frame) => frames.place(stretch.agent, frame)).map(({ x, y }) => view.toScreen(x, y));
+    return [{ d: linePath(points), stroke: SELECTED, width: 8, opacity: 0.25 }];
+  }
+}

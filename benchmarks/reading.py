@@ -65,13 +65,17 @@ def write_poses(folder):
     for name in "dlc.csv", "dlc.h5":
         save_poses.to_dlc_file(dataset, folder / name, split_individuals=False)
     points = np.stack([places.real, places.imag, scores], -1).transpose(0, 2, 1, 3)
-    labels = sleap_io.Labels.from_numpy(
-        points,
-        sleap_io.Video("video.mp4", backend_metadata={"shape": (FRAMES, 8, 8, 1)}, open_backend=False),
-        skeletons=sleap_io.Skeleton(PARTS),
-        tracks=[sleap_io.Track("a"), sleap_io.Track("b")],
-        return_confidence=True,
-    )
+    video = sleap_io.Video("video.mp4", backend_metadata={"shape": (FRAMES, 8, 8, 1)}, open_backend=False)
+    skeleton, tracks = sleap_io.Skeleton(PARTS), [sleap_io.Track("a"), sleap_io.Track("b")]
+
+    def instance(pose, track):
+        return sleap_io.PredictedInstance.from_numpy(pose[:, :2], skeleton, pose[:, 2], 1.0, track)
+
+    frames = [
+        sleap_io.LabeledFrame(video, frame, list(map(instance, poses, tracks)))
+        for frame, poses in enumerate(points)
+    ]
+    labels = sleap_io.Labels(frames, [video], [skeleton], tracks)
     sleap_io.save_slp(labels, str(folder / "sleap.slp"), verbose=False)
     sleap_io.save_analysis_h5(labels, str(folder / "sleap.analysis.h5"))
 
@@ -84,6 +88,8 @@ def load_with_movement(path):
 
 def pose_files(folder):
     real = [path for kind in ("dlc_*", "sleap_*h5", "sleap_slp") for path in SAMPLES.glob(f"{kind}/*")]
+    # movement does not read this one's layout.
+    real = [path for path in real if path.name != "multi_deepof.h5"]
     return [*sorted(folder.glob("dlc.*")), *sorted(folder.glob("sleap.*")), *sorted(real)]
 
 

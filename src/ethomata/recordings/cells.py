@@ -69,7 +69,7 @@ def numbers_or_categories(cells: Cells) -> pl.Series:
 def whole_numbers(cells: Cells) -> pl.Series:
     """Int64, with no blank."""
     if cells.values.dtype.is_signed_integer() and not cells.values.has_nulls():
-        values = cells.values
+        values = cells.values.cast(pl.Int64)
         wrong = ~values.is_between(-_LAST_FRAME, _LAST_FRAME)
     else:
         if cells.values.dtype == pl.String:

@@ -144,11 +144,12 @@ def _out_and_back(walk: _Walk, rows: Ints) -> tuple[Ints, int]:
     near = _NEAR * np.minimum(walk.apart(out, home), walk.apart(back, walk.last_seen(back)))
     returns = walk.soon_after(out, back) & (walk.apart(back, home) < near * np.sqrt(back - home - 1))
     returns &= walk.apart(out, walk.last_seen(back)) < near
+    sudden = walk.step_into(home) < near
     away: list[int] = []
-    jumps = landed = 0
-    for first, last in zip(out[returns].tolist(), back[returns].tolist(), strict=True):
-        # The step back from one jump is not the start of another.
-        if first != landed:
+    jumps, landed = 0, -1
+    for first, last, start, from_calm in np.column_stack([out, back, home, sudden])[returns].tolist():
+        # The step back from one jump is not the start of another, and the turn of a fast run is no jump.
+        if first != landed and (from_calm or start == landed):
             away += range(first, last)
             jumps, landed = jumps + 1, last
     return np.array(away, np.int64), jumps

@@ -97,7 +97,7 @@ def _spelt(value: Any, digits: int | None = None) -> str:
         return f"{value if digits is None else round(value, digits):.12g}"
     # JSON's strings and truth values are TOML's too, but for these characters.
     return re.sub(
-        "[\x7f\x85\xa0\u2028\u2029]",
+        "[\x7f\xa0]",
         lambda found: f"\\u{ord(found[0]):04x}",
         json.dumps(value, ensure_ascii=False),
     )

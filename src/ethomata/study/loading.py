@@ -51,7 +51,7 @@ def _parsed(path: Path) -> dict[str, Any]:
     if len(content) > MAX_BYTES:
         raise InputError(f"{path}: a study may hold at most 1 MiB. Check that this is the study file.")
     # Text copied from a web page has no-break spaces.
-    text = "\n".join(str(decoded(content, path)).replace("\xa0", " ").splitlines())
+    text = re.sub(r"\r\n?", "\n", str(decoded(content, path))).replace("\xa0", " ")
     try:
         if _LONG_KEY.search(text):
             raise RecursionError
@@ -61,7 +61,7 @@ def _parsed(path: Path) -> dict[str, Any]:
     except ValueError as error:
         raise InputError(
             f'{path}: this is not valid TOML: {error}. Write lines like fps = 29.97 or y_axis = "down", '
-            "with straight quotes and / in paths."
+            "with straight quotes, / in paths, and quotes round a name that has spaces or accents."
         ) from None
 
 

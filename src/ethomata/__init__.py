@@ -10,6 +10,14 @@ _HOMES = {
     "InputError": "errors",
     "Model": "api.model",
     "learn": "api.learn",
+    "animate": "api.animate",
+    "check": "api.check",
+    "compare": "api.compare",
+    "convert": "api.convert",
+    "demo": "api.demo",
+    "environment": "api.environment",
+    "evaluate": "api.evaluate",
+    "init": "api.init",
     "load": "api.model",
     "quiet": "progress",
     "segment": "api.model",
@@ -19,6 +27,14 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from ethomata import iohmm as iohmm
+    from ethomata.api.animate import animate as animate
+    from ethomata.api.check import check as check
+    from ethomata.api.compare import compare as compare
+    from ethomata.api.convert import convert as convert
+    from ethomata.api.demo import demo as demo
+    from ethomata.api.environment import environment as environment
+    from ethomata.api.evaluate import evaluate as evaluate
+    from ethomata.api.init import init as init
     from ethomata.api.learn import learn as learn
     from ethomata.api.model import Model as Model
     from ethomata.api.model import load as load

@@ -15,15 +15,16 @@ from ethomata.errors import InputError
 from ethomata.examples import foraging
 from ethomata.machine.machine import Machine
 from ethomata.machine.wording import rule_in_words
-from ethomata.progress import say
+from ethomata.progress import say, steps
 from ethomata.recordings.writing import write_table
 from ethomata.saving import replacing
+from ethomata.simulation.runs import Simulation
 
-_FRAMES = 9000
+_FRAMES, _RUNS = 9000, 12
 
 
 def demo(folder: str | os.PathLike[str] = "ethomata-demo", tell: Callable[[str], object] = print) -> Model:
-    """Record two runs, learn from a few labelled bouts, and run the learned agents. Files go into `folder`."""
+    """Record two runs, learn from a few labelled bouts, and run the learned agents."""
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -57,9 +58,11 @@ def demo(folder: str | os.PathLike[str] = "ethomata-demo", tell: Callable[[str],
     simulated = model.simulate(unseen, frames=_FRAMES)
     write_table(simulated, file("-simulated.csv"))
     animate(simulated, file(".gif"), study=foraging.STUDY, actions=model.machine.action_names)
-    tell("From that run's first frame, the true and the learned agents (single runs differ by chance):\n")
-    tell(_budgets({"true": unseen, "learned": simulated}, model.machine.action_names))
+    tell(f"The time budget of {_RUNS} fresh runs of the true and of the learned agents:\n")
+    tell(_budgets({"true": foraging.true_machine(), "learned": model.machine}, rng))
+    model.report(unseen, file("-report.html"))
     tell(f"\nThe tracks, labels, study, model and an animation are in {folder}.")
+    tell(f"To see it all, open {file('-report.html')} in a browser.")
     return model
 
 
@@ -76,11 +79,15 @@ def _side_by_side(true: Machine, learned: Machine) -> str:
     return "\n".join(f"{left:{width}}   {right}".rstrip() for left, right in rows)
 
 
-def _budgets(runs: dict[str, pl.DataFrame], actions: list[str]) -> str:
+def _budgets(machines: dict[str, Machine], rng: np.random.Generator) -> str:
+    starts = [foraging.fresh_start(f"run{index}", rng) for index in range(_RUNS)]
+    actions = sorted({name for machine in machines.values() for name in machine.action_names})
     lines = [f"{'':8}" + "".join(f"{name:>11}" for name in (*actions, "delivered"))]
-    for name, tracks in runs.items():
-        agents = tracks.filter(kind="agent")
-        shares = "".join(f"{np.mean(agents['action'].to_numpy() == action):11.1%}" for action in actions)
-        delivered = agents.select((pl.col("carrying").diff().over("id") < 0).sum()).item()
-        lines.append(f"{name:8}{shares}{delivered:11}")
+    for name, machine in steps(machines.items(), "Running the agents"):
+        trace = Simulation(machine, foraging.STUDY, starts, rng).advance(_FRAMES)
+        shares = dict(
+            zip(machine.action_names, np.bincount(trace.actions.ravel()) / trace.actions.size, strict=False)
+        )
+        budget = "".join(f"{shares.get(action, 0):11.1%}" for action in actions)
+        lines.append(f"{name:8}{budget}{trace.delivered[-1].mean():11.1f}")
     return "\n".join(lines)

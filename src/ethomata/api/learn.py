@@ -1,27 +1,36 @@
 """`learn`: recordings in, a model out."""
 
-from collections.abc import Iterable
+import hashlib
+import pickle
+import secrets
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from ethomata import __version__
-from ethomata.actions.columns import Layout
+from ethomata.api import gathering
+from ethomata.api.gathering import Gathered, gather
 from ethomata.api.model import Model
+from ethomata.api.sources import over_recordings
 from ethomata.errors import InputError
+from ethomata.fidelity.tuning import tuned
 from ethomata.learning.options import MAX_STATES, Options
 from ethomata.learning.pipeline import learn_machine
-from ethomata.machine.training import Training, fingerprint
-from ethomata.progress import say, steps
-from ethomata.recordings.reading import read_recordings
-from ethomata.recordings.recording import Tracks
+from ethomata.learning.recounting import recounted, tally
+from ethomata.learning.stages import Stages
+from ethomata.machine.machine import Machine
+from ethomata.machine.training import Training
+from ethomata.progress import say
+from ethomata.recordings.reading import files_of, plan_reading
+from ethomata.recordings.sources import Source
+from ethomata.spreading import Cluster, connected
 from ethomata.study.loading import StudySource, load_study
 from ethomata.threads import own_threads_only
-from ethomata.world.episodes import UNLABELLED, Episodes, joined
-from ethomata.world.layouts import layout_of
-from ethomata.world.observing import observe
-from ethomata.world.triggers import Triggers
+from ethomata.world.episodes import UNLABELLED, Episodes
 
 _FEWEST_STEPS = 10
 _OFTEN_CONFUSED = 0.3
@@ -41,6 +50,7 @@ def learn(
     table: Literal["rules", "ranked", "unranked"] = "rules",
     search: Literal["grow", "em", "em+d"] = "grow",
     input_prior: bool = True,
+    client: Cluster = None,
 ) -> Model:
     """Learn the actions in `files`, and the machine that switches between them.
 
@@ -49,45 +59,68 @@ def learn(
     states, actions: how many; chosen from the data if left out.
     inputs, outputs: a log's sense and motor columns; wildcards are allowed.
     table, search, input_prior: the variants of the published method.
+    client: a Dask client, or a scheduler's address, whose workers read and count the recordings.
     """
     if no_labels and labels is not None:
         raise InputError("Labels were both given and turned off. Leave out --labels or --no-labels.")
     options, world = Options(states, actions, seed, table, search, input_prior), load_study(study)
-    recordings = read_recordings(
-        files, world, labels=labels, use_labels=not no_labels, inputs=_names(inputs), outputs=_names(outputs)
-    )
-    parts: list[Episodes] = []
-    layout: Layout | None = None
+    plan = plan_reading(files, world, labels=labels, use_labels=not no_labels, inputs=inputs, outputs=outputs)
+    stages = Stages(_identity(plan, options))
+    with connected(client) as cluster:
+        gathered = stages.run("reading", Gathered, lambda: gather(plan, world, seed, cluster))
+        _check_enough(gathered.episodes)
+        say(_what_is_used(gathered))
+        machine = stages.run("the machine", Machine, lambda: _machine_of(gathered, options))
+        if not gathered.whole:
+            tallies = list(
+                over_recordings(plan, partial(tally, machine), "Counting rules", cluster, aloud=False)
+            )
+            machine = replace(
+                machine, switching=recounted(machine.switching, tallies, np.random.default_rng(seed))
+            )
+    stages.finish()
+    _report_held_out(machine.training)
+    return Model(machine)
+
+
+def _identity(plan: list[Source], options: Options) -> Iterator[bytes]:
+    """All that the model depends on. An object given from Python could change unseen, so it never matches."""
+    yield repr((options, gathering.SAMPLE_FRAMES)).encode()
+    if not all(isinstance(part, Path) for source in plan for part in source.parts):
+        yield secrets.token_bytes()
+        return
+    yield from map(pickle.dumps, plan)
+    for path in files_of(plan):
+        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            try:
+                with file.open("rb") as content:
+                    yield hashlib.file_digest(content, "sha256").digest()
+            except OSError as error:
+                yield str(error).encode()
+
+
+def _machine_of(gathered: Gathered, options: Options) -> Machine:
     with own_threads_only():
-        for recording in steps(recordings, "Reading"):
-            layout = layout_of(recording, world, layout)
-            if not parts:
-                Triggers.of(world.triggers, layout.sense_names)
-                y_axis = recording.y_axis if isinstance(recording, Tracks) else None
-                world = world.without_files().model_copy(
-                    update={"fps": recording.fps or world.fps, "y_axis": y_axis}
-                )
-            parts.append(observe(recording, world, layout))
-        fingerprints = {part.recording_names[0]: fingerprint(part) for part in parts}
-        episodes = joined(parts)
-        del parts
-        _check_enough(episodes)
-        frames, labelled = (
-            np.count_nonzero(episodes.rows >= 0),
-            np.count_nonzero(episodes.labels != UNLABELLED),
-        )
-        say(
-            f"Learning from {frames:,} frames in {len(fingerprints)} recording(s), using {labelled:,} labelled frames."
-        )
-        machine = learn_machine(episodes, world, options).machine
-    training = replace(machine.training, version=__version__, frames=int(frames), fingerprints=fingerprints)
-    _report_held_out(training)
-    return Model(replace(machine, training=training))
+        learned = learn_machine(gathered.episodes, gathered.study, options)
+        machine = tuned(learned, gathered.episodes, gathered.starts, np.random.default_rng(options.seed))
+    training = replace(
+        machine.training, version=__version__, frames=gathered.frames, fingerprints=gathered.fingerprints
+    )
+    return replace(machine, training=training)
 
 
-def _names(given: str | Iterable[str]) -> list[str]:
+def _what_is_used(gathered: Gathered) -> str:
+    count = len(gathered.fingerprints)
+    note = (
+        f"Learning from {gathered.frames:,} frames in {count} recording{'s' * (count != 1)}, "
+        f"using {gathered.labelled_frames:,} labelled frames."
+    )
+    if gathered.whole:
+        return note
+    kept = np.count_nonzero(gathered.episodes.labels != UNLABELLED)
     return (
-        [name.strip() for name in given.split(",") if name.strip()] if isinstance(given, str) else list(given)
+        f"{note} The actions and rules are found in a sample of {len(gathered.episodes):,} frames "
+        f"({kept:,} labelled), and the rules are then counted in all."
     )
 
 
@@ -95,7 +128,7 @@ def _check_enough(episodes: Episodes) -> None:
     known = int(np.isfinite(episodes.motors).any(1).sum()) if episodes.layout.motors else len(episodes)
     if known < _FEWEST_STEPS:
         raise InputError(
-            f"There are only {known} steps from one frame to the next, and learning needs {_FEWEST_STEPS} or more. "
+            f"There are only {known} steps from one frame to the next, and learning needs {_FEWEST_STEPS}. "
             "Give longer tracks, and check that frames are numbered one by one."
         )
     if len(episodes.label_names) > MAX_STATES:
@@ -117,6 +150,6 @@ def _report_held_out(training: Training) -> None:
         for other, count in training.held_out[name].items():
             if other != name and count >= _OFTEN_CONFUSED * total:
                 say(
-                    f'"{name}" cannot be told apart from "{other}": {count / total:.0%} of it was taken for that. '
-                    "Label more bouts of both, or merge them."
+                    f'"{name}" cannot be told apart from "{other}": {count / total:.0%} of it was taken for '
+                    "that. Label more bouts of both, or merge them."
                 )

@@ -3,18 +3,25 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
+import ethomata
 from ethomata.api.segment import segmented_tables
 from ethomata.api.simulate import simulated_tables
 from ethomata.machine.agent import Agent
 from ethomata.machine.machine import Machine
 from ethomata.machine.storage import load_machine, save_machine
 from ethomata.machine.wording import as_json, describe
+from ethomata.spreading import Cluster
 from ethomata.study.loading import StudySource
+
+if TYPE_CHECKING:
+    from ethomata.comparison.results import Comparison
+    from ethomata.evaluation.results import Evaluation
+    from ethomata.simulation.environment import Environment
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -28,13 +35,19 @@ class Model:
 
     __repr__ = __str__
 
+    def _repr_html_(self) -> str:
+        """A notebook shows the diagram."""
+        return self.export("svg")
+
     def to_dict(self) -> dict[str, Any]:
         """What `show --json` prints."""
         return as_json(self.machine.switching)
 
-    def segment(self, files: Any = None, *, study: StudySource = None) -> pl.DataFrame:
+    def segment(
+        self, files: Any = None, *, study: StudySource = None, client: Cluster = None
+    ) -> pl.DataFrame:
         """A row for each agent and frame: recording, frame, id, state, action and probability."""
-        return pl.concat(segmented_tables(self.machine, files, study))
+        return pl.concat(segmented_tables(self.machine, files, study, client))
 
     def simulate(
         self,
@@ -55,6 +68,30 @@ class Model:
     def agent(self, seed: int = 0) -> Agent:
         """One running agent: `agent.step(senses)` gives its motors."""
         return Agent(self.machine, np.random.default_rng(seed))
+
+    def evaluate(self, files: Any = None, **options: Any) -> "Evaluation":
+        """See `ethomata.evaluate`."""
+        return ethomata.evaluate(self, files, **options)
+
+    def compare(self, files: Any = None, **options: Any) -> "Comparison":
+        """See `ethomata.compare`."""
+        return ethomata.compare(self, files, **options)
+
+    def report(self, files: Any, path: str | os.PathLike[str], **options: Any) -> None:
+        """See `ethomata.report`."""
+        from ethomata.api.report import report
+
+        report(self, files, path, **options)
+
+    def export(self, to: str | None = None, path: str | os.PathLike[str] | None = None) -> str:
+        """See `ethomata.export`."""
+        from ethomata.api.export import export
+
+        return export(self, to, path)
+
+    def environment(self, start: Any = None, **options: Any) -> "Environment":
+        """See `ethomata.environment`."""
+        return ethomata.environment(self, start, **options)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         save_machine(self.machine, path)

@@ -21,12 +21,16 @@ class Segmented(NamedTuple):
     decoded: Decoded
 
 
-def segment_episodes(machine: Machine, episodes: Episodes) -> Segmented:
+def evidence_of(machine: Machine, episodes: Episodes) -> Floats:
     """Labels are never looked at."""
     if machine.detector is None:
         raise InputError("A hand-written machine has no detector, so it cannot segment. Learn a model first.")
     features = machine.features.of_tracks(episodes.senses, episodes.motors, episodes.lengths)
-    evidence = machine.detector.evidence(episodes, features)
+    return machine.detector.evidence(episodes, features)
+
+
+def segment_episodes(machine: Machine, episodes: Episodes) -> Segmented:
+    evidence = evidence_of(machine, episodes)
     return Segmented(episodes, evidence, decode(machine.switching, machine.action_names, episodes, evidence))
 
 

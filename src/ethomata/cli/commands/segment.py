@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from ethomata.cli import arguments as shared
+from ethomata.cli.cluster import add_scheduler
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -12,6 +13,7 @@ def configure(parser: ArgumentParser) -> None:
     shared.add_output(parser, "a row for each agent and frame: .csv or .parquet")
     parser.add_argument("--bouts", metavar="FILE", help="also write bouts, in the form in which labels go in")
     shared.add_study(parser)
+    add_scheduler(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -28,7 +30,8 @@ def run(arguments: Namespace) -> None:
     bouts = []
 
     def tables() -> Iterator[pl.DataFrame]:
-        for table in segmented_tables(load(arguments.model).machine, arguments.files, arguments.study):
+        machine = load(arguments.model).machine
+        for table in segmented_tables(machine, arguments.files, arguments.study, arguments.client):
             if arguments.bouts:
                 bouts.append(bouts_of(table))
             yield table

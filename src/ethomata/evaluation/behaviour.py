@@ -39,7 +39,7 @@ def recorded(recording: Recording, study: Study, layout: Layout) -> Behaviour:
         for axis, name in enumerate(("x", "y", "heading")):
             if name in recording.table.columns:
                 poses[episodes.rows >= 0, axis] = recording.table[name].to_numpy()
-        _as_tracked(poses, episodes.lengths)
+        as_tracked(poses, episodes.lengths)
     return Behaviour(episodes, poses, unknown, unknown)
 
 
@@ -53,7 +53,7 @@ def simulated(simulation: Simulation, trace: Trace, frames: Ints, headed: Bools)
     episodes = Episodes(
         layout=layout,
         senses=in_layout(trace.senses[frame, agent], stage.sense_names, layout),
-        motors=_as_tracked(poses, lengths),
+        motors=as_tracked(poses, lengths),
         posture=np.full((len(rows), len(layout.posture)), np.nan, np.float32),
         handling=np.full((len(rows), 2), np.nan, np.float32),
         labels=np.full(len(rows), UNLABELLED),
@@ -78,7 +78,7 @@ def pooled(parts: Sequence[Behaviour]) -> Behaviour:
     return replace(parts[0], episodes=joined([part.episodes for part in parts]), **arrays)
 
 
-def _as_tracked(poses: Floats, lengths: Ints) -> Floats:
+def as_tracked(poses: Floats, lengths: Ints) -> Floats:
     """The motors of these tracks. One with no headings is given its direction of travel, in place."""
     continues = np.ones(len(poses), bool)
     continues[np.cumsum(lengths) - 1] = False

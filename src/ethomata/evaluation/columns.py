@@ -1,6 +1,9 @@
-"""Tables as plain text."""
+"""Tables and paragraphs as plain text."""
 
 from collections.abc import Collection, Sequence
+from textwrap import fill
+
+_WIDTH = 100
 
 
 def aligned(rows: Sequence[Sequence[str]], texts: Collection[int] = (0,)) -> str:
@@ -13,6 +16,10 @@ def aligned(rows: Sequence[Sequence[str]], texts: Collection[int] = (0,)) -> str
         ).rstrip()
         for row in rows
     )
+
+
+def wrapped(*paragraphs: str) -> str:
+    return "\n".join(fill(paragraph, _WIDTH, break_on_hyphens=False) for paragraph in paragraphs)
 
 
 def percent(share: float | None) -> str:

@@ -156,6 +156,6 @@ def _notes(machine: Machine, study: Study, scores: LabelScores | None) -> tuple[
         notes.append("The study's sense columns cannot be simulated, and were replayed as recorded.")
     if scores and (strange := [name for name in scores.names if name not in machine.action_names]):
         notes.append(
-            f"The model has no action for the labels {listing(strange)}: their frames count as errors."
+            f"The model has no action for the labels {listing(strange)}, so they cannot be detected."
         )
     return tuple(notes)

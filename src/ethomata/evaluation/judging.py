@@ -15,6 +15,7 @@ from ethomata.evaluation.measures import (
     polarisation,
     share_distance,
     switches,
+    title_of,
 )
 from ethomata.evaluation.results import Histogram, Measure
 
@@ -24,11 +25,6 @@ _FEWEST_BOUTS = 5
 _BINS, _CELLS = 30, 8
 # Two samples of one distribution pass this many standard errors of their distance once in a hundred.
 _BY_CHANCE = 1.63
-_TITLES = {
-    "turn": "absolute turn",
-    "wall_distance": "wall distance",
-    "neighbour_distance": "neighbour distance",
-}
 
 
 class Sides(NamedTuple):
@@ -66,7 +62,7 @@ def _of_frames(sides: Sides, parts: Bools) -> Iterator[Measure]:
         values = [movement(side.episodes) | {"polarisation": polarisation(side)} for side in sides]
         for name in values[0]:
             if np.isfinite(values[0][name]).any():
-                yield _distributed(name, _TITLES.get(name, name), [one[name] for one in values], parts)
+                yield _distributed(name, title_of(name), [one[name] for one in values], parts)
         yield _occupancy(sides, parts)
         return
     for index, column in enumerate(layout.motors):

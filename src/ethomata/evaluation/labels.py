@@ -46,8 +46,13 @@ class LabelScores:
         return LabelScores(names, confusion, bouts)
 
     @property
+    def named_alike(self) -> bool:
+        """Whether any name is both labelled and detected. If not, only the confusion means anything."""
+        return bool((self.confusion.any(0) & self.confusion.any(1)).any())
+
+    @property
     def accuracy(self) -> float | None:
-        return _share(self.confusion.trace(), self.confusion.sum())
+        return _share(self.confusion.trace(), self.confusion.sum()) if self.named_alike else None
 
     @property
     def actions(self) -> tuple[ActionScore, ...]:
@@ -75,14 +80,14 @@ class LabelScores:
             for one in self.actions
         ]
         heading = ["action", "frames", "precision", "recall", "bouts", "bout precision", "bout recall"]
+        names, shown = np.array(self.names), self.confusion.any(0) | self.named_alike
         counts = [
-            [name, *(f"{count:,}" for count in row)]
-            for name, row in zip(self.names, self.confusion.tolist(), strict=True)
-            if any(row)
+            [name, *(f"{count:,}" for count in row[shown])]
+            for name, row in zip(self.names, self.confusion, strict=True)
+            if row.any()
         ]
-        return "\n\n".join(
-            [aligned([heading, *scores]), aligned([["labelled \\ detected", *self.names], *counts])]
-        )
+        confusion = aligned([["labelled \\ detected", *names[shown]], *counts])
+        return f"{aligned([heading, *scores])}\n\n{confusion}" if self.named_alike else confusion
 
 
 def score_labels(labels: Ints, detected: Ints, lengths: Ints, names: Sequence[str]) -> LabelScores:

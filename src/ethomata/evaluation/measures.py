@@ -17,6 +17,12 @@ class Bouts(NamedTuple):
     lengths: Ints
 
 
+def title_of(name: str) -> str:
+    """A measure's name in words. What follows a dot is the user's own name for something."""
+    kind, dot, own = name.partition(".")
+    return "absolute turn" if name == "turn" else kind.replace("_", " ") + " " * len(dot) + own
+
+
 def movement(episodes: Episodes) -> dict[str, Floats]:
     """By row, the measures of tracks that need no poses. What is unknown or absent is not finite."""
     forward, sideways, turn = episodes.motors.T

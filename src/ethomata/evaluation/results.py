@@ -2,14 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from textwrap import fill
 from typing import Any, Literal
 
 from ethomata.errors import listing
-from ethomata.evaluation.columns import aligned, number, percent
+from ethomata.evaluation.columns import aligned, number, percent, wrapped
 from ethomata.evaluation.labels import LabelScores
 
-_WIDTH = 100
 # A model must be this much closer than the blind one before its senses are said to help.
 _CLEARLY = 0.75
 
@@ -142,12 +140,12 @@ class Evaluation:
         how = "from the recordings' own starting positions" if self.spatial else "on the recorded inputs"
         sample = f" of {self.frames:,}" * (self.compared_frames < self.frames)
         sections = [
-            _wrapped(
+            wrapped(
                 f"The model was run {how}: {self.simulated_frames:,} simulated frames against "
                 f"{self.compared_frames:,}{sample} real ones. {self.training}",
                 *self.notes,
             ),
-            _wrapped(
+            wrapped(
                 f'Distances from the recordings, from 0 (alike) to 1. "real" compares {self.parts}; '
                 '"blind" is this model with its senses scrambled.'
             ),
@@ -166,11 +164,9 @@ class Evaluation:
                 aligned([[what, "another real moment", "model", "blind", "repeat the last"], *rows])
             )
         if self.labels:
-            sections += [
-                f"Against the labels, {percent(self.labels.accuracy)} of frames agree.",
-                str(self.labels),
-            ]
-        return "\n\n".join([*sections, "Verdict\n" + _wrapped(*self.verdict.splitlines())])
+            agreement = f"Against the labels, {percent(self.labels.accuracy)} of frames agree."
+            sections += [agreement] * self.labels.named_alike + [str(self.labels)]
+        return "\n\n".join([*sections, "Verdict\n" + wrapped(*self.verdict.splitlines())])
 
     __repr__ = __str__
 
@@ -209,7 +205,3 @@ def _against(error: float, other: float) -> str:
     return (
         "better than" if error < 0.9 * other else "worse than" if 0.9 * error > other else "about as well as"
     )
-
-
-def _wrapped(*paragraphs: str) -> str:
-    return "\n".join(fill(paragraph, _WIDTH, break_on_hyphens=False) for paragraph in paragraphs)

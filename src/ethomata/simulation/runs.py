@@ -126,10 +126,10 @@ class Simulation:
             trace.states[:, role.rows] += sum(len(machine.switching.states) for machine in before)
         return trace
 
-    def table(self, trace: Trace) -> pl.DataFrame:
-        """Tidy tracks with `action` and `state`, frame by frame."""
+    def table(self, trace: Trace, run_names: Sequence[str] = ()) -> pl.DataFrame:
+        """Tidy tracks with `action` and `state`. By default runs have their starts' names."""
         stage, (frames, count) = self.stage, trace.states.shape
-        names = pl.Series([start.name for start in self.starts])
+        names = pl.Series(run_names or [start.name for start in self.starts])
         agent = np.tile(np.arange(count), frames)
         parts = [
             pl.DataFrame(

@@ -1,0 +1,1 @@
+"""Ask a machine "what if": many runs with a change, beside as many without."""

@@ -1,0 +1,78 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.stats import ks_2samp
+
+import ethomata
+from ethomata.actions.neighbours import neighbour_controller
+from ethomata.examples.written import Steering, written_machine
+from ethomata.fidelity import tuning
+from ethomata.learning.options import Options
+from ethomata.learning.pipeline import learn_machine
+from ethomata.machine.action import Action
+from ethomata.machine.switching import State
+from ethomata.recordings.reading import read_recordings
+from ethomata.simulation.starts import start_of
+from ethomata.study.loading import load_study
+from ethomata.world.observing import observe
+
+STUDY = load_study({"places": {"lamp": {"at": [0, 0]}}})
+
+
+@pytest.fixture(autouse=True)
+def short_trials(monkeypatch):
+    monkeypatch.setattr(tuning, "_MOST_FRAMES", 500)
+    monkeypatch.setattr(tuning, "_STEPS_OF_A_TRIAL", 20_000)
+
+
+@pytest.fixture(scope="module")
+def moths():
+    """Noisy fliers that turn towards a lamp, and what is learned of them."""
+    flying = Action("fly", Steering(lambda sense: (1.0, 0.15 * np.sin(sense("lamp_bearing")), 0.5)))
+    true = ethomata.Model(written_machine(STUDY, [flying], [State("fly", {"fly": 1.0})], []))
+    tracks = true.simulate(agents=6, frames=3000)
+    (recording,) = read_recordings(tracks, STUDY)
+    episodes, start = observe(recording, STUDY), start_of(recording, STUDY, np.random.default_rng(0))
+    return tracks, learn_machine(episodes, STUDY, Options()), episodes, [start]
+
+
+def with_weights(learned, episodes, weights):
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(episodes.motors).all(1)))
+    controller = neighbour_controller(learned.encoded[rows], episodes.motors[rows], weights)
+    actions = (replace(learned.machine.actions[0], controller=controller),)
+    return learned._replace(machine=replace(learned.machine, actions=actions))
+
+
+def distance_from(tracks, machine):
+    run = ethomata.Model(machine).simulate(tracks, seed=5)
+    return ks_2samp(
+        *(one.select((pl.col("x") ** 2 + pl.col("y") ** 2).sqrt())["x"] for one in (tracks, run))
+    ).statistic
+
+
+def test_a_controller_that_drifts_away_regains_the_sense_that_it_lacked(moths):
+    tracks, learned, episodes, starts = moths
+    blind = with_weights(learned, episodes, np.zeros(learned.encoded.shape[1]))
+    machine, again = (tuning.tuned(blind, episodes, starts, np.random.default_rng(1)) for _ in range(2))
+    assert distance_from(tracks, blind.machine) > 0.5
+    assert distance_from(tracks, machine) < 0.12
+    motors = machine.actions[0].controller.motors
+    assert np.isin(motors[:, 2], episodes.motors[:, 2].astype(np.float32)).all()
+    assert np.array_equal(motors, again.actions[0].controller.motors)
+
+
+def test_a_model_that_already_runs_like_its_data_is_left_alone(moths):
+    _, learned, episodes, starts = moths
+    sighted = with_weights(
+        learned, episodes, 2.0 * (np.array(learned.machine.features.sources) == "lamp_bearing")
+    )
+    assert tuning.tuned(sighted, episodes, starts, np.random.default_rng(1)) is sighted.machine
+
+
+def test_a_search_that_finds_nothing_better_changes_nothing(moths, monkeypatch):
+    _, learned, episodes, starts = moths
+    blind = with_weights(learned, episodes, np.zeros(learned.encoded.shape[1]))
+    monkeypatch.setattr(tuning, "_search", lambda *_: replace(blind.machine))
+    assert tuning.tuned(blind, episodes, starts, np.random.default_rng(1)) is blind.machine

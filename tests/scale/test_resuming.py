@@ -1,0 +1,58 @@
+import shutil
+
+import polars as pl
+import pytest
+
+import ethomata
+from ethomata.api import learn as learning
+from ethomata.examples.foraging import STUDY
+from ethomata.learning import stages
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+@pytest.fixture
+def interrupted(screen, tmp_path, monkeypatch):
+    """A file whose `learn` was interrupted at its last step, and the folder of kept stages."""
+    monkeypatch.setattr(stages, "user_cache_path", lambda name: tmp_path / "cache")
+    monkeypatch.setattr(stages, "WORTH_KEEPING_SECONDS", 0)
+    file = shutil.copy(screen[0], tmp_path)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(learning, "tuned", interrupt)
+        ethomata.learn(file, study=STUDY)
+    return file, tmp_path / "cache"
+
+
+def saved(model, folder):
+    model.save(folder / "model.ethomata")
+    return (folder / "model.ethomata").read_bytes()
+
+
+def test_a_resumed_run_skips_finished_stages_and_gives_the_same_model(interrupted, tmp_path, monkeypatch):
+    file, cache = interrupted
+    with monkeypatch.context() as patch:
+        patch.setattr(learning, "gather", interrupt)
+        resumed = ethomata.learn(file, study=STUDY)
+    assert not list(cache.rglob("*.npz"))
+    assert saved(resumed, tmp_path) == saved(ethomata.learn(file, study=STUDY), tmp_path)
+
+
+def test_changed_input_is_never_served_earlier_results(interrupted):
+    file, _ = interrupted
+    pl.read_parquet(file).with_columns(pl.col("action").str.to_uppercase()).write_parquet(file)
+    assert "LOITER" in ethomata.learn(file, study=STUDY).machine.action_names
+
+
+@pytest.mark.parametrize("change", [{"seed": 1}, {"study": STUDY.model_copy(update={"fps": 25.0})}])
+def test_changed_settings_are_never_served_earlier_results(interrupted, capsys, change):
+    ethomata.learn(interrupted[0], **{"study": STUDY, **change})
+    assert "interrupted" not in capsys.readouterr().err
+
+
+def test_a_damaged_stage_is_done_again(interrupted):
+    file, cache = interrupted
+    for kept in cache.rglob("*.npz"):
+        kept.write_bytes(kept.read_bytes()[:1000])
+    assert ethomata.learn(file, study=STUDY).machine.training.frames == 12_000

@@ -50,7 +50,9 @@ def decode(switching: Switching, actions: Sequence[str], episodes: Episodes, evi
     return Decoded(states, chosen, probability, found.log_likelihood + level)
 
 
-def log_likelihood(switching: Switching, actions: Sequence[str], episodes: Episodes, evidence: Floats) -> float:
+def log_likelihood(
+    switching: Switching, actions: Sequence[str], episodes: Episodes, evidence: Floats
+) -> float:
     problem, level = problem_of(switching, actions, episodes, evidence)
     return float(iohmm.log_likelihood(*problem).sum()) + level
 

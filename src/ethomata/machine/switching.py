@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ethomata.study.expressions import parse
+from ethomata.study.expressions import comparisons, parse
 
 _SLACK = 1e-6
 
@@ -86,9 +86,10 @@ class Switching:
 
     @property
     def idle_triggers(self) -> list[str]:
-        """Those that no rule needs."""
-        used = {rule.when for rule in self.rules}
-        return [name for name in self.triggers if name not in used]
+        """Those that no rule needs, whether as they are, negated, or as a part of another."""
+        parts = {name: set(comparisons(parse(source))) for name, source in self.triggers.items()}
+        used = [parts[rule.when] for rule in self.rules if rule.when is not None]
+        return [name for name, own in parts.items() if not any(own <= other for other in used)]
 
     def check(self) -> None:
         names = self.state_names

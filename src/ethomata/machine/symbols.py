@@ -43,8 +43,8 @@ def patterns(answers: Ints) -> tuple[Ints, Ints]:
 
 def symbols_of(switching: Switching, episodes: Episodes, timed: bool = True) -> Symbols:
     """Tests of time in state are left unknown unless `timed`, and where long bouts make them too costly."""
-    names, idle = episodes.layout.sense_names, switching.idle_triggers
-    used = {name: source for name, source in switching.triggers.items() if name not in idle}
+    names, tried = episodes.layout.sense_names, {rule.when for rule in switching.rules}
+    used = {name: source for name, source in switching.triggers.items() if name in tried}
     of_rows, examples = patterns(Triggers.of(_timeless_parts(used), names).ask(episodes.senses))
     states = len(switching.states)
     turning = {name: _turning_ages(source) for name, source in used.items()}

@@ -101,9 +101,7 @@ class History:
 
     def cases(self, state: int) -> "Cases":
         if state not in self._cases:
-            self._cases[state] = Cases(
-                self, state, np.flatnonzero((self.before == state) & self._counted)
-            )
+            self._cases[state] = Cases(self, state, np.flatnonzero((self.before == state) & self._counted))
         return self._cases[state]
 
 

@@ -22,14 +22,14 @@ _PROPOSALS = 3
 # How far short an addition may fall and still have its thresholds tuned.
 _TUNING_GAIN = 3.0
 _PRICE_PER_EXIT = 0.04
-_ALIKE = 3.0
-_NEAR_MISS, _FEW = 0.75, 0.1
+_ALIKE, _TAIL_PRICE = 3.0, 4.0
+_NEAR_MISS, _FEW = 0.75, 0.2
 
 
 def price(question: Question, cases: Cases) -> float:
     setting, choices = cases.history.setting, math.log(cases.exits + 1)
     if question.timed:
-        searched = 1 + choices
+        searched = 2 + choices
     elif question.kind == "given":
         searched = 3.0
     else:
@@ -74,18 +74,26 @@ class Scores:
 
     def __call__(self, conditions: Conditions) -> float:
         counts = self.counts(conditions)
-        totals = counts.sum(1)
-        own = totals[len(self._fixed) :]
-        rates = own[:, 1:].sum(1) / np.maximum(own.sum(1), 1)
-        if not rates[:-1].all():
-            return self(tuple(each for each, rate in zip(conditions, rates, strict=False) if rate)) - 0.01
+        totals = counts.sum(1)[len(self._fixed) :]
+        if not (exits := totals[:-1, 1:].sum(1)).all():
+            return self(tuple(each for each, count in zip(conditions, exits, strict=True) if count)) - 0.01
         prices = {question.plain: self._prices[question] for question in _questions(conditions)}
+        return held_out_fit(counts) - sum(prices.values()) - self._clutter(conditions, totals)
+
+    def _clutter(self, conditions: Conditions, totals: Floats) -> float:
+        """The price of a list's form, from its counts (ranks, outcomes)."""
+        exits = totals[:, 1:].sum(1)
+        rates = exits / np.maximum(totals.sum(1), 1)
         # A condition that acts as if it did not hold only shields the later ones, as a pair of questions would.
-        shields = fit_of(own[:-1]) + fit_of(own[-1]) - fit_of(own[:-1] + own[-1]) < _ALIKE
-        pairs = sum(len(each) > 1 for each in conditions) + shields[:-1].sum()
+        shields = fit_of(totals[:-2]) + fit_of(totals[-1]) - fit_of(totals[:-2] + totals[-1]) < _ALIKE
+        pairs = sum(len(each) > 1 for each in conditions) + shields.sum()
+        # A time limit that ends few bouts is more often luck than law.
+        tails = sum(
+            each[0].timed and exits[rank] < _FEW * exits.sum() for rank, each in enumerate(conditions)
+        )
         # Between lists that fit alike, take the shorter, whose triggers bring switches about.
-        clutter = self._pair_price * pairs + 0.5 * len(conditions) + np.count_nonzero(rates < rates[-1])
-        return held_out_fit(counts) - sum(prices.values()) - clutter
+        plainness = 0.5 * len(conditions) + np.count_nonzero(rates < rates[-1])
+        return float(self._pair_price * pairs + _TAIL_PRICE * tails + plainness)
 
 
 def held_out_fit(counts: Floats) -> float:

@@ -20,13 +20,13 @@ from ethomata.machine.tables import rule_places
 _RARE_SHARE, _RARE_COUNT = 0.25, 40
 _STRAY_SHARE, _MOST_EVENTS = 0.03, 16
 _RULE_PRICE, _TRIGGER_PRICE = 5.0, 2.0
-_BRIEF, _MOSTLY, _PASSING = 0.15, 0.8, 5
+_BRIEF, _MOSTLY, _PASSING = 0.15, 2 / 3, 5
 
 
 def without_lapses(history: History, labelled: Bools) -> History:
     """Fill in the lapses of a detector that was taught on few bouts.
 
-    A lapse is a route through one or two states that no label shows, and that nearly always leads back to where
+    A lapse is a route through one or two states that no label shows, and that mostly leads back to where
     it began far sooner than bouts usually end.
     """
     for steps in (1, 2):
@@ -42,10 +42,10 @@ def without_lapses(history: History, labelled: Bools) -> History:
             taken = routes[kinds == kind]
             home, elsewhere = sources[taken[0, 0]], states == states[taken[0, -1]]
             elsewhere[taken] = False
-            if elsewhere.any() and not shown[taken].any():
+            if elsewhere.any():
                 usual = min(lengths[elsewhere].mean(), lengths[states == home].mean())
                 brief = returns[kinds == kind] & (lengths[taken].sum(1) <= _BRIEF * usual)
-                if brief.sum() >= max(_MOSTLY * len(taken), 3):
+                if brief.sum() >= max(_MOSTLY * len(taken), 3) and not shown[taken[brief]].any():
                     filled[taken[brief]] = home
         history = history.along(np.repeat(filled, lengths))
     return history

@@ -1,7 +1,7 @@
 """Rounds of learning: find rules along a path of states, decode a better path with them, and repeat."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -35,13 +35,13 @@ class Outcome(NamedTuple):
     memories: tuple[Memory, ...] = ()
 
 
-@dataclass(frozen=True)
 class Rounds:
     """Unless `searches`, the conditions are dictated and only the probabilities are learned."""
 
-    evidence: Evidence
-    labelled: Bools
-    searches: bool
+    def __init__(self, evidence: Evidence, labelled: Bools, searches: bool) -> None:
+        self.evidence, self.labelled, self.searches = evidence, labelled, searches
+        self._reported = evidence.detected
+        self._doubts_detection = evidence.motor is not evidence.detected and not labelled.all()
 
     def run(self, draft: Draft, history: History, states: int | None) -> Outcome:
         """States are split until there are so many, or with None while that pays."""
@@ -66,12 +66,11 @@ class Rounds:
                 return plain
         return split
 
-    @property
-    def _doubts_detection(self) -> bool:
-        return self.evidence.motor is not self.evidence.detected and not self.labelled.all()
-
     def _motor_fit(self, outcome: Outcome) -> float:
-        switching, episodes = assemble(outcome.draft, outcome.history).switching, outcome.history.setting.episodes
+        switching, episodes = (
+            assemble(outcome.draft, outcome.history).switching,
+            outcome.history.setting.episodes,
+        )
         return log_likelihood(switching, outcome.draft.actions, episodes, self.evidence.motor)
 
     def _searching(self, draft: Draft, history: History) -> Outcome:
@@ -89,7 +88,12 @@ class Rounds:
         return Outcome(draft, history, settled)
 
     def _cleaned(self, history: History) -> History:
-        return without_lapses(history, self.labelled) if self.searches and self.labelled.any() else history
+        """Without the detector's lapses. Their evidence goes too, or it would return by another route."""
+        cleaned = without_lapses(history, self.labelled) if self.searches and self.labelled.any() else history
+        if cleaned is not history:
+            kept = (cleaned.path == history.path)[:, None]
+            self.evidence = Evidence(*(np.where(kept, each, np.float32(0)) for each in self.evidence))
+        return cleaned
 
     def _decoded(self, draft: Draft, history: History) -> tuple[History, bool]:
         switching, episodes = assemble(draft, history).switching, history.setting.episodes
@@ -101,7 +105,7 @@ class Rounds:
         """What detection reports in each state: a few steps of EM on its unlabelled frames."""
         for state, node in enumerate(draft.nodes):
             rows = spread_out(np.flatnonzero((history.path == state) & ~self.labelled), _MIXING_ROWS)
-            likelihoods, _ = levelled(self.evidence.detected[rows])
+            likelihoods, _ = levelled(self._reported[rows])
             mixing = node.runs * 0.99 + 0.01 / len(node.runs)
             for _ in range(3):
                 counts = mixing * (likelihoods @ (1 / (mixing @ likelihoods))) + node.runs
@@ -114,5 +118,7 @@ def _relisted(draft: Draft, history: History, choose: Callable[[Cases, Node], Co
     """Each state with the conditions chosen for it, their thresholds shared between states."""
     pairs = [(draft.cases(history, state), node) for state, node in enumerate(draft.nodes)]
     lists = shared([(cases, node.fixed + choose(cases, node)) for cases, node in pairs])
-    nodes = (replace(node, learned=each[len(node.fixed) :]) for node, each in zip(draft.nodes, lists, strict=True))
+    nodes = (
+        replace(node, learned=each[len(node.fixed) :]) for node, each in zip(draft.nodes, lists, strict=True)
+    )
     return replace(draft, nodes=tuple(nodes))

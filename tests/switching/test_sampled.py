@@ -1,0 +1,69 @@
+"""Evidence by sampling controllers that are written in Python."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+from switching.made_logs import episodes_of, plan, wander
+
+from ethomata.actions.columns import Column
+from ethomata.actions.functions import FunctionController
+from ethomata.errors import InputError
+from ethomata.learning.sampled import actions_from_controllers
+from ethomata.study.schema import Study
+
+RNG = np.random.default_rng(0)
+ACTIONS = np.array(plan([("follow", 30), ("flee", 30)], 30, RNG)[0])
+LIGHT = wander(len(ACTIONS), RNG)
+STEER = np.where(ACTIONS == "follow", LIGHT, -LIGHT) + RNG.normal(0, 0.3, len(ACTIONS))
+
+
+def steering(sign):
+    return lambda senses, rng: {"steer": rng.normal(sign * senses["light"], 0.3)}
+
+
+def found(laws, labelled=False, steer=STEER):
+    episodes = episodes_of(ACTIONS, {"light": LIGHT}, labelled=labelled)
+    episodes = replace(
+        episodes, motors=steer[:, None], layout=replace(episodes.layout, motors=(Column("steer"),))
+    )
+    controllers = {name: FunctionController(name, law, ("steer",)) for name, law in laws.items()}
+    return actions_from_controllers(
+        episodes, np.empty((len(ACTIONS), 0)), Study(), controllers, np.random.default_rng(1)
+    )
+
+
+def test_sampled_evidence_is_near_the_true_density():
+    motor = found({"follow": steering(1), "flee": steering(-1)}).evidence.motor
+    errors = (motor[:, 0] - stats.norm.logpdf(STEER, LIGHT, 0.3))[ACTIONS == "follow"]
+    assert abs(errors.mean()) < 0.1
+    assert np.median(np.abs(errors)) < 0.25
+
+
+def test_labels_are_kept_and_lost_motors_say_nothing():
+    rows = np.arange(len(ACTIONS))
+    motor = found(
+        {"follow": steering(1), "flee": steering(-1)}, rows < 10, np.where(rows == 50, np.nan, STEER)
+    ).evidence.motor
+    assert np.isneginf(motor[:10, 1]).all()
+    assert np.isfinite(motor[10:]).all()
+    assert not motor[50].any()
+
+
+@pytest.mark.parametrize(
+    ("law", "message"),
+    [
+        (lambda senses, rng: {"stear": 0}, 'Did you mean "steer"'),
+        (lambda senses, rng: {"steer": [1, 2]}, r"the shape \(2,\)"),
+        (lambda senses, rng: 0.5, "Return a dict"),
+    ],
+)
+def test_a_controller_that_gives_no_motors_is_named(law, message):
+    with pytest.raises(InputError, match=f'"flee".*{message}'):
+        found({"follow": steering(1), "flee": law})
+
+
+def test_a_label_with_no_controller_is_refused():
+    with pytest.raises(InputError, match='"flee", for which there is no controller'):
+        found({"follow": steering(1)}, labelled=True)

@@ -10,6 +10,8 @@ _HOMES = {
     "InputError": "errors",
     "Model": "api.model",
     "learn": "api.learn",
+    "experiment": "api.experiment",
+    "label": "api.label",
     "animate": "api.animate",
     "check": "api.check",
     "compare": "api.compare",
@@ -34,7 +36,9 @@ if TYPE_CHECKING:
     from ethomata.api.demo import demo as demo
     from ethomata.api.environment import environment as environment
     from ethomata.api.evaluate import evaluate as evaluate
+    from ethomata.api.experiment import experiment as experiment
     from ethomata.api.init import init as init
+    from ethomata.api.label import label as label
     from ethomata.api.learn import learn as learn
     from ethomata.api.model import Model as Model
     from ethomata.api.model import load as load

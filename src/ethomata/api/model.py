@@ -20,6 +20,7 @@ from ethomata.study.loading import StudySource
 
 if TYPE_CHECKING:
     from ethomata.comparison.results import Comparison
+    from ethomata.evaluation.experiments.results import Experiment
     from ethomata.evaluation.results import Evaluation
     from ethomata.simulation.environment import Environment
 
@@ -72,6 +73,10 @@ class Model:
     def evaluate(self, files: Any = None, **options: Any) -> "Evaluation":
         """See `ethomata.evaluate`."""
         return ethomata.evaluate(self, files, **options)
+
+    def experiment(self, start: Any = None, **options: Any) -> "Experiment":
+        """See `ethomata.experiment`."""
+        return ethomata.experiment(self, start, **options)
 
     def compare(self, files: Any = None, **options: Any) -> "Comparison":
         """See `ethomata.compare`."""

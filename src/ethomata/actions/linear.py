@@ -59,11 +59,11 @@ class Law:
 
 
 class Fitted(NamedTuple):
-    """A law, with the sums behind it: `gram`, over its continuous motors in units of their floors, and `count`."""
+    """A law, with the `gram` of the `size` rows behind it. Continuous motors are in units of their floors."""
 
     law: Law
     gram: Floats
-    count: float
+    size: float
 
 
 @dataclass(frozen=True)

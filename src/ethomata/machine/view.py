@@ -31,7 +31,7 @@ class View:
         return self.paces.of_tracks(episodes) if self.paces else np.ones(len(episodes.lengths))
 
     def width(self, layout: Layout) -> int:
-        return len(layout.motors) + 2 * self.smoothed + (not layout.spatial)
+        return len(layout.motors) + self.smoothed + (not layout.spatial)
 
     def motors(self, episodes: Episodes) -> Floats:
         """A log gains a column that is 1 where a row repeats the last, to tell holding from creeping."""
@@ -109,15 +109,18 @@ def _smoothed(episodes: Episodes, rooted: bool) -> Floats:
     power = np.column_stack([squares[:, :2].sum(1), squares[:, 2:].sum(1)])
     bell = np.exp(-0.5 * (np.arange(-_REACH, _REACH + 1) / 2) ** 2)
     power = _filtered(power, lengths, bell / bell.sum())
-    roughness = np.zeros(power.shape)
-    # Each animal's quiet frames show its tracking noise, and only what exceeds that is behaviour.
-    owners = individuals(episodes)[episodes.tracks]
-    for rows in np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners))[:-1]):
-        for index, column in enumerate(power[rows].T):
-            if (column > 0).any():
-                roughness[rows, index] = np.log(column / np.quantile(column[column > 0], 0.25) + 0.5)
     if rooted:
         direction = np.arctan2(steps[:, 1], steps[:, 0])
         turn = np.where(frame_in_track(lengths) > 0, wrapped(np.diff(direction, prepend=0)), np.nan)
         steps = np.column_stack([np.hypot(*steps.T), 0 * turn, turn])
-    return np.column_stack([steps, np.where(np.isnan(power), np.nan, roughness)])
+    roughness = np.where(np.isnan(raw[:, 0]), np.nan, 0.0)
+    owners = individuals(episodes)[episodes.tracks]
+    for rows in np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners))[:-1]):
+        # An animal's quiet frames show its tracking noise, and only what exceeds that is behaviour.
+        for column in power[rows].T:
+            if (column > 0).any():
+                roughness[rows] += np.log(column / np.quantile(column[column > 0], 0.25) + 0.5)
+        # How far a turn carries it sideways depends on which point of its body was tracked.
+        if slip := np.nansum(steps[rows, 1] ** 2):
+            steps[rows, 1] /= np.sqrt(slip / np.isfinite(steps[rows, 1]).sum())
+    return np.column_stack([steps, roughness])

@@ -14,7 +14,9 @@ from ethomata.learning.labelled import clamped
 
 SWITCH_PRICE = 8.0
 _FEWEST_FRAMES = 6
+_MOST_REPEATS = 3.0
 _SHORTEST_STAY = 10
+_LEAST_BORROWED = 0.1
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,16 @@ class Sample:
     def without_features(self) -> Self:
         return replace(self, features=self.features[:, :0], remembered=self.remembered[:0])
 
-    def fit(self, rows: Ints, last: Law | None, shares: Floats | float = 1.0) -> Fitted:
+    def fit(self, rows: Ints, last: Law | None, shares: Floats | None = None) -> Fitted:
         features, motors = self.features[rows], self.motors[rows]
-        weights = np.full(len(rows), self.weight) * shares
-        last = last or fit_law(features, motors, self.floors, None, weights).law
-        return fit_law(features, motors, self.floors, last, weights)
+        last = last or fit_law(features, motors, self.floors, None, shares).law
+        return fit_law(features, motors, self.floors, last, shares)
+
+    def price(self, fit: Fitted) -> float:
+        """What BIC charges for a law's parameters."""
+        law = fit.law
+        parts = (law.slopes, law.couplings, law.scales, law.scales, np.isfinite(law.levels))
+        return 0.5 * np.log(self.weight * fit.size + 1) * sum(map(np.count_nonzero, parts))
 
     def evidence(self, laws: Sequence[Law]) -> Floats:
         """Weighted log densities, (rows, laws)."""
@@ -100,7 +107,7 @@ class Cut:
 
     @property
     def score(self) -> float:
-        prices = sum(price(fit.law, fit.count) for fit in self.fits)
+        prices = sum(map(self.sample.price, self.fits))
         return float(self.own.sum() - SWITCH_PRICE * self.switches.sum() - prices)
 
     def bout_lengths(self, law: int) -> Ints:
@@ -108,12 +115,6 @@ class Cut:
 
     def rows(self, law: int) -> Ints:
         return np.flatnonzero(self.path == law)
-
-
-def price(law: Law, count: float) -> float:
-    """What BIC charges for a law's parameters."""
-    parts = (law.slopes, law.couplings, law.scales, law.scales, np.isfinite(law.levels))
-    return 0.5 * np.log(count + 1) * sum(map(np.count_nonzero, parts))
 
 
 def improved(sample: Sample, path: Ints, laws: Sequence[Law | None], iterations: int) -> Cut:
@@ -137,29 +138,35 @@ def decoded(sample: Sample, fits: tuple[Fitted, ...]) -> Cut:
 
 
 def sticky_path(evidence: Floats, lengths: Ints) -> Ints:
-    chain = _chain(np.where(np.eye(evidence.shape[1]), 1, np.exp(-SWITCH_PRICE)))
-    return iohmm.viterbi(chain, evidence, None, lengths)
+    same = np.eye(evidence.shape[1])
+    return iohmm.viterbi(_chain(np.where(same, 1, np.exp(-SWITCH_PRICE)), same), evidence, None, lengths)
 
 
-def polished(cut: Cut, iterations: int) -> Cut:
-    """Full EM, in which the switches have the chances that the data give them, short of flicker."""
+def polished(cut: Cut, iterations: int) -> tuple[list[Law], Floats]:
+    """Full EM over states that stay long, and (states, laws) how much each borrows from the other laws.
+
+    Borrowing lets a bout outlast a brief pause or spurt, where plain EM would learn to flicker.
+    """
     sample, fits, evidence = cut.sample, cut.fits, cut.evidence
-    counts, reached = cut.switches + np.diag(cut.frames), -np.inf
+    same, reached = np.eye(len(cut)), -np.inf
+    counts, mixing = cut.switches + np.diag(cut.frames), same + _LEAST_BORROWED / len(cut)
     for _ in range(iterations):
-        exits = (counts + 0.1) * (1 - np.eye(len(cut)))
+        exits = (counts + 0.1) * (1 - same)
         stays = np.maximum(counts.diagonal() + 1, (_SHORTEST_STAY - 1) * exits.sum(1))
-        chain, held = _chain(exits + np.diag(stays)), sample.held_to_labels(evidence)
-        shares, _, likelihood = iohmm.posteriors(chain, held, None, sample.lengths)
-        if abs(likelihood - reached) < 5e-5 * len(sample) or shares.sum(0).min() < 1:
+        problem = _chain(exits + np.diag(stays), mixing), sample.held_to_labels(evidence), None, sample.lengths
+        _, shares, likelihood = iohmm.posteriors(*problem)
+        if abs(likelihood - reached) < 2e-5 * len(sample) or shares.sum(0).min() < 1:
             break
-        counts, reached = iohmm.expect(chain, held, None, sample.lengths).transitions[0], likelihood
+        expected, reached = iohmm.expect(*problem), likelihood
+        counts, mixing = expected.transitions[0], expected.mixing + same
         members = [np.flatnonzero(column > 0.01) for column in shares.T]
         fits = tuple(
             sample.fit(rows, fit.law, shares[rows, index])
             for index, (rows, fit) in enumerate(zip(members, fits, strict=True))
         )
         evidence = sample.evidence([fit.law for fit in fits])
-    return Cut(sample, fits, shares.argmax(1), evidence)
+    mixing = np.where(mixing > _LEAST_BORROWED * mixing.sum(1, keepdims=True), mixing, same)
+    return [fit.law for fit in fits], mixing / mixing.sum(1, keepdims=True)
 
 
 def frame_weight(cut: Cut) -> float:
@@ -169,10 +176,9 @@ def frame_weight(cut: Cut) -> float:
     fit -= fit.mean()
     if fit.std() < 0.3:
         return 1.0
-    return 1 / max(1.0, 1 + 2 * sum(fit[lag:] @ fit[:-lag] for lag in range(1, 10)) / (fit @ fit))
+    return 1 / float(np.clip(1 + 2 * sum(fit[lag:] @ fit[:-lag] for lag in range(1, 10)) / (fit @ fit), 1, _MOST_REPEATS))
 
 
-def _chain(weights: Floats) -> iohmm.Parameters:
-    count = len(weights)
-    transitions = weights / weights.sum(1, keepdims=True)
-    return iohmm.Parameters(np.full(count, 1 / count), transitions[None], np.eye(count))
+def _chain(switches: Floats, mixing: Floats) -> iohmm.Parameters:
+    transitions, mixing = (weights / weights.sum(1, keepdims=True) for weights in (switches, mixing))
+    return iohmm.Parameters(np.full(len(mixing), 1 / len(mixing)), transitions[None], mixing)

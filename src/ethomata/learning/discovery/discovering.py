@@ -9,7 +9,7 @@ from ethomata.actions.linear import LinearMixture, fit_mixture, log_densities
 from ethomata.actions.resolution import floors_of
 from ethomata.arrays import Floats, Ints
 from ethomata.errors import InputError, listing
-from ethomata.learning.discovery.cutting import Cut, sticky_path
+from ethomata.learning.discovery.cutting import Cut, polished, sticky_path
 from ethomata.learning.discovery.kinship import actions_of, shortfalls
 from ethomata.learning.discovery.sampling import Drawn, draw_sample
 from ethomata.learning.discovery.search import SEEDS, search
@@ -26,7 +26,7 @@ from ethomata.world.episodes import UNLABELLED, Episodes
 
 _SAMPLE_ROWS, _CHECK_ROWS = 16_000, 6000
 _MOST_ON_TRACKS, _MOST_IN_LOGS = 6, 12
-_ROWS_PER_FIT = 4000
+_ROWS_PER_FIT, _POLISHED_ROWS = 4000, 50_000
 # Behaviour is new if every labelled action explains it worse by this many nats a frame, on this many frames.
 _UNLIKE, _FEWEST_NEW_FRAMES = 1.5, 30
 
@@ -112,11 +112,12 @@ def _draw(
 
 
 def _detector(drawn: Drawn, cut: Cut, actions: Ints) -> LawDetector:
+    laws, mixing = polished(cut, int(np.clip(_POLISHED_ROWS // len(cut.path), 3, 50)))
     mixtures = []
     for action in range(actions.max() + 1):
-        members = np.flatnonzero(actions == action)
-        frames = cut.frames[members] + 1.0
-        mixtures.append(LinearMixture(frames / frames.sum(), tuple(cut.fits[law].law for law in members)))
+        weights = ((cut.frames + 1.0) * (actions == action)) @ mixing
+        used = np.flatnonzero(weights)
+        mixtures.append(LinearMixture(weights[used] / weights.sum(), tuple(laws[index] for index in used)))
     return LawDetector(drawn.view, drawn.features, tuple(mixtures), cut.sample.weight)
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from ethomata.actions.linear import Law
 from ethomata.actions.regression import solve
 from ethomata.actions.resolution import DISCRETE
-from ethomata.arrays import Floats, Ints
-from ethomata.learning.discovery.cutting import SWITCH_PRICE, Cut, price
+from ethomata.arrays import Ints
+from ethomata.learning.discovery.cutting import SWITCH_PRICE, Cut
 
 
 class Move(NamedTuple):
@@ -46,46 +46,42 @@ def _deletions(cut: Cut) -> Iterator[Move]:
     losses = np.bincount(laws, own - totals.max(1), len(cut))
     heirs = np.repeat(totals.argmax(1), np.diff(cut.starts, append=len(cut.path)))
     for index in range(cut.sample.anchors, len(cut)):
-        loss = losses[index] - price(cut.fits[index].law, cut.fits[index].count)
+        loss = losses[index] - cut.sample.price(cut.fits[index])
         yield Move(loss, cut.frames[index], np.where(cut.path == index, heirs, cut.path), cut.laws)
 
 
 def _estimated_mergers(cut: Cut) -> Iterator[tuple[float, int, int]]:
     """The loss of each merger if errors were normal, which needs only the sums that the fits kept."""
-    sample = cut.sample
+    sample, continuous = cut.sample, int(np.count_nonzero(cut.sample.floors > 0))
     tallies = [
-        np.bincount(cut.path[column == level], minlength=len(cut)) * sample.weight
+        np.bincount(cut.path[column == level], minlength=len(cut))
         for column in sample.motors[:, sample.floors == DISCRETE].T
         for level in np.unique(column[np.isfinite(column)])
     ]
-    levels = np.array(tallies).reshape(-1, len(cut)).T
+    levels = np.array(tallies).reshape(-1, len(cut))
 
-    def cost(gram: Floats, count: float, seen: Floats, frames: float) -> float:
-        solution = solve(gram, np.count_nonzero(sample.floors > 0), count)
-        return float(
-            count / 2 * np.log1p(solution.squares / (gram[0, 0] + 1e-9)).sum()
-            + 0.5 * np.log(count + 1) * (solution.terms + 1).sum()
-            - seen @ np.log((seen + 1e-9) / (frames * sample.weight + 1e-9))
-        )
+    def cost(*laws: int) -> float:
+        gram, size = np.sum([cut.fits[law].gram for law in laws], 0), sum(cut.fits[law].size for law in laws)
+        seen, frames = levels[:, laws].sum(1), cut.frames[list(laws)].sum()
+        solution = solve(gram, continuous, size)
+        misfit = size / 2 * np.log1p(solution.squares / (gram[0, 0] + 1e-9)).sum()
+        misfit -= seen @ np.log((seen + 1e-9) / (frames + 1e-9))
+        return float(sample.weight * misfit + np.log(sample.weight * size + 1) / 2 * (solution.terms + 1).sum())
 
-    sums = [(fit.gram, fit.count, levels[index], cut.frames[index]) for index, fit in enumerate(cut.fits)]
-    alone = [cost(*parts) for parts in sums]
+    alone = [cost(law) for law in range(len(cut))]
     for one, other in combinations(range(len(cut)), 2):
         if other >= sample.anchors:
-            pooled = cost(*(a + b for a, b in zip(sums[one], sums[other], strict=True)))
-            yield pooled - alone[one] - alone[other] - _switches_saved(cut, one, other), one, other
+            yield cost(one, other) - alone[one] - alone[other] - _switches_saved(cut, one, other), one, other
 
 
 def _merger(cut: Cut, one: int, other: int) -> Move:
     sample, path = cut.sample, np.where(cut.path == other, one, cut.path)
     rows = np.flatnonzero(path == one)
-    law, _, count = sample.fit(rows, None)
-    density = sample.weight * law.scored(sample.features[rows], sample.motors[rows])[0]
-    saved = sum(price(cut.fits[index].law, cut.fits[index].count) for index in (one, other)) - price(
-        law, count
-    )
+    fit = sample.fit(rows, None)
+    density = sample.weight * fit.law.scored(sample.features[rows], sample.motors[rows])[0]
+    saved = sample.price(cut.fits[one]) + sample.price(cut.fits[other]) - sample.price(fit)
     loss = cut.own[rows].sum() - density.sum() - _switches_saved(cut, one, other) - saved
-    laws = [law if index == one else old for index, old in enumerate(cut.laws)]
+    laws = [fit.law if index == one else old for index, old in enumerate(cut.laws)]
     return Move(float(loss), min(cut.frames[one], cut.frames[other]), path, laws)
 
 

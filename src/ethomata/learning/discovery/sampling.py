@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ethomata.actions.features import LAGS, Features, fit_features, frame_in_track
-from ethomata.actions.resolution import CONSTANT, DISCRETE, floors_of, scale_floors
+from ethomata.actions.resolution import DISCRETE, floors_of, scale_floors
 from ethomata.arrays import Floats, Ints
 from ethomata.learning.discovery.cutting import Sample
 from ethomata.learning.discovery.seeding import varied_stretches, window_clusters
@@ -31,10 +31,9 @@ def draw_sample(episodes: Episodes, senses: Floats, view: View, kinds: int, most
     """`senses` are the features of the senses. Labelled rows count as kinds of their own."""
     layout, motors, labels = episodes.layout, view.motors(episodes), episodes.labels
     width = len(layout.motors)
-    floors = scale_floors(motors, layout.spatial, _FLOOR_SHARE)
-    floors[:width] = floors_of(layout, motors[:, :width], _FLOOR_SHARE)
-    if view.rooted:
-        floors[1] = CONSTANT
+    floors = scale_floors(motors, False, _FLOOR_SHARE)
+    if not view.smoothed:
+        floors[:width] = floors_of(layout, motors[:, :width], _FLOOR_SHARE)
     clusters = window_clusters(motors, senses, floors, episodes.lengths, kinds)
     starts, lengths = episodes.starts, episodes.lengths
     if len(episodes) > most_rows:

@@ -13,18 +13,21 @@ from ethomata.learning.discovery.seeding import window_clusters
 SEEDS = 16
 # A law stays if it is worth this many nats on each of its frames. Any difference is significant in enough data.
 _WORTH = 0.06
+_NEARLY_INDEPENDENT = 0.7
 
 
 def search(sample: Sample, kinds: Ints, count: int | None, rounds: int, most: int) -> Cut:
     """Laws for `count` actions, or for as many as are worth it up to `most`, starting from the rows' `kinds`."""
-    cut = _started(sample, np.where(sample.labels < 0, kinds + sample.anchors, sample.labels))
-    sample = replace(sample, weight=frame_weight(cut))
-    best = cut = _merged(improved(sample, cut.path, cut.laws, 2), count, most)
+    path = np.where(sample.labels < 0, kinds + sample.anchors, sample.labels)
+    cut = _started(sample, path)
+    if (weight := frame_weight(cut)) < _NEARLY_INDEPENDENT:
+        sample = replace(sample, weight=weight)
+        cut = _started(sample, path)
+    best = cut = _merged(cut, count, most)
     for _ in range(rounds - 1):
         cut = _merged(_started(sample, _split(cut)), count, most)
-        if cut.score > best.score or len(best) < (count or 0):
+        if (min(len(cut), count or 0), cut.score) > (min(len(best), count or 0), best.score):
             best = cut
-    best = polished(improved(sample, best.path, best.laws, 2), 30 if len(sample) < 5000 else 4)
     return _filled(best, count or 1)
 
 
@@ -42,7 +45,7 @@ def _merged(cut: Cut, count: int | None, most: int) -> Cut:
         if worthwhile and actions <= (count or most):
             break
         after = _made(cut, min(options, key=lambda move: move.loss) if worthwhile else move)
-        if count and (len(after) < count or actions_of(after).max() + 1 < count <= actions):
+        if actions == count and actions_of(after).max() + 1 != count:
             break
         cut = after
     return cut

@@ -1,9 +1,11 @@
 """The detectors of discovered and of merged actions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
+from ethomata import iohmm
 from ethomata.actions.columns import Layout
 from ethomata.actions.features import Features
 from ethomata.actions.linear import LinearMixture, log_densities
@@ -15,14 +17,33 @@ from ethomata.world.episodes import Episodes
 
 @dataclass(frozen=True)
 class LawDetector:
-    """The likelihood of the motors in a `view`, from `features` of its own, with each frame counting `weight`."""
+    """The likelihood of the motors in a `view`, from `features` of its own; each frame counts as `weight`.
+
+    Where actions share brief modes, the likeliest action would flicker from frame to frame. Then `transitions`
+    are given, and the evidence is each action's chance under that sticky chain.
+    """
 
     view: View
     features: Features
     mixtures: tuple[LinearMixture, ...]
     weight: float
+    transitions: Floats | None = None
 
     def evidence(self, episodes: Episodes, features: Floats) -> Floats:
+        return self.steadied(self.likelihood(episodes), episodes.lengths)
+
+    def steadied(self, likelihood: Floats, lengths: Ints) -> Floats:
+        if self.transitions is None:
+            return likelihood
+        count = len(self.transitions)
+        chain = iohmm.Parameters(np.full(count, 1 / count), self.transitions[None], np.eye(count))
+        return np.log(iohmm.posteriors(chain, likelihood, None, lengths).states + 1e-4).astype(np.float32)
+
+    def reordered(self, order: Ints) -> Self:
+        transitions = None if self.transitions is None else self.transitions[np.ix_(order, order)]
+        return replace(self, mixtures=tuple(self.mixtures[index] for index in order), transitions=transitions)
+
+    def likelihood(self, episodes: Episodes) -> Floats:
         motors = self.view.motors(episodes)
         own = self.features.of_tracks(
             episodes.senses, motors[:, : len(episodes.layout.motors)], episodes.lengths
@@ -34,7 +55,9 @@ class LawDetector:
         if not layout.spatial and self.view != View():
             raise ValueError("a log's detector treats it as tracks")
         shape = self.view.width(layout), len(self.features.sources)
-        if [mixture.slopes.shape[1:] for mixture in self.mixtures] != [shape] * actions:
+        if [mixture.slopes.shape[1:] for mixture in self.mixtures] != [shape] * actions or (
+            self.transitions is not None and self.transitions.shape != (actions, actions)
+        ):
             raise ValueError("the detector does not match the actions")
 
 

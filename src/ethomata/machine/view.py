@@ -19,12 +19,12 @@ _JITTER = -0.2
 
 @dataclass(frozen=True)
 class View:
-    """Steps are divided by their animal's pace. Tracks that are `smoothed` become their Kalman-smoothed steps,
-    then how rough the raw steps and turns are. Without a heading a step is a length, which is `rooted`: the cube
-    root makes such skewed values nearly normal."""
+    """Steps are divided by their animal's pace. Tracks that are `smoothed` become their Kalman-smoothed
+    steps, and then how rough the raw ones are. Agents that are `headless` face the way that they last moved.
+    """
 
     paces: Paces | None = None
-    rooted: bool = False
+    headless: bool = False
     smoothed: bool = False
 
     def pace_of_tracks(self, episodes: Episodes) -> Floats:
@@ -38,16 +38,14 @@ class View:
         if not episodes.layout.spatial:
             return np.column_stack([episodes.motors, _repeats(episodes)])
         motors = at_common_pace(episodes, self.pace_of_tracks(episodes)).motors
-        if self.smoothed:
-            motors = _smoothed(replace(episodes, motors=motors), self.rooted)
-        return np.column_stack([np.cbrt(motors[:, 0]), motors[:, 1:]]) if self.rooted else motors
+        return _smoothed(replace(episodes, motors=motors), self.headless) if self.smoothed else motors
 
 
 def fit_view(episodes: Episodes) -> View:
     if not episodes.layout.spatial:
         return View()
-    rooted = not (np.abs(episodes.motors[:, 1]) > 0).any() and not (episodes.motors[:, 0] < 0).any()
-    return View(fit_paces(episodes), rooted, _is_jittery(_steps(episodes.motors, rooted)))
+    headless = not (np.abs(episodes.motors[:, 1]) > 0).any() and not (episodes.motors[:, 0] < 0).any()
+    return View(fit_paces(episodes), headless, _is_jittery(_steps(episodes.motors, headless)))
 
 
 def kalman_smoothed(steps: Floats, lengths: Ints) -> Floats:
@@ -83,10 +81,12 @@ def _repeats(episodes: Episodes) -> Floats:
     return np.where(np.isnan(changes).all(1), np.nan, ~(np.abs(changes) > 0).any(1))
 
 
-def _steps(motors: Floats, rooted: bool) -> Floats:
+def _steps(motors: Floats, headless: bool) -> Floats:
     """Motors in which tracking noise adds up to nothing. Without a heading those are the steps in x and y."""
-    if not rooted:
-        return motors
+    if not headless:
+        # An agent that goes where it faces has nothing sideways but the rounding of its coordinates.
+        forward, sideways = np.nansum(np.abs(motors[:, :2]), axis=0)
+        return motors * [1, sideways > 0.02 * forward, 1]
     direction = np.nancumsum(motors[:, 2])
     return motors[:, :1] * np.column_stack([np.cos(direction), np.sin(direction)])
 
@@ -102,14 +102,14 @@ def _is_jittery(steps: Floats) -> bool:
     return len(steps) > 100 and min(correlations, default=0) < _JITTER and max(correlations) < 0.4
 
 
-def _smoothed(episodes: Episodes, rooted: bool) -> Floats:
-    raw, lengths = _steps(episodes.motors, rooted), episodes.lengths
+def _smoothed(episodes: Episodes, headless: bool) -> Floats:
+    raw, lengths = _steps(episodes.motors, headless), episodes.lengths
     steps = kalman_smoothed(raw, lengths)
     squares = (raw - steps) ** 2
     power = np.column_stack([squares[:, :2].sum(1), squares[:, 2:].sum(1)])
     bell = np.exp(-0.5 * (np.arange(-_REACH, _REACH + 1) / 2) ** 2)
     power = _filtered(power, lengths, bell / bell.sum())
-    if rooted:
+    if headless:
         direction = np.arctan2(steps[:, 1], steps[:, 0])
         turn = np.where(frame_in_track(lengths) > 0, wrapped(np.diff(direction, prepend=0)), np.nan)
         steps = np.column_stack([np.hypot(*steps.T), 0 * turn, turn])

@@ -15,8 +15,6 @@ from ethomata.learning.labelled import clamped
 SWITCH_PRICE = 8.0
 _FEWEST_FRAMES = 6
 _MOST_REPEATS = 3.0
-_SHORTEST_STAY = 10
-_LEAST_BORROWED = 0.1
 
 
 @dataclass(frozen=True)
@@ -35,6 +33,7 @@ class Sample:
     lengths: Ints
     floors: Floats
     remembered: Bools
+    spatial: bool
     anchors: int = 0
     weight: float = 1.0
 
@@ -95,6 +94,10 @@ class Cut:
         return np.flatnonzero(self.sample.firsts | (self.path != np.roll(self.path, 1)))
 
     @cached_property
+    def bouts(self) -> Ints:
+        return np.bincount(self.path[self.starts], minlength=len(self))
+
+    @cached_property
     def own(self) -> Floats:
         return self.evidence[np.arange(len(self.path)), self.path]
 
@@ -139,34 +142,7 @@ def decoded(sample: Sample, fits: tuple[Fitted, ...]) -> Cut:
 
 def sticky_path(evidence: Floats, lengths: Ints) -> Ints:
     same = np.eye(evidence.shape[1])
-    return iohmm.viterbi(_chain(np.where(same, 1, np.exp(-SWITCH_PRICE)), same), evidence, None, lengths)
-
-
-def polished(cut: Cut, iterations: int) -> tuple[list[Law], Floats]:
-    """Full EM over states that stay long, and (states, laws) how much each borrows from the other laws.
-
-    Borrowing lets a bout outlast a brief pause or spurt, where plain EM would learn to flicker.
-    """
-    sample, fits, evidence = cut.sample, cut.fits, cut.evidence
-    same, reached = np.eye(len(cut)), -np.inf
-    counts, mixing = cut.switches + np.diag(cut.frames), same + _LEAST_BORROWED / len(cut)
-    for _ in range(iterations):
-        exits = (counts + 0.1) * (1 - same)
-        stays = np.maximum(counts.diagonal() + 1, (_SHORTEST_STAY - 1) * exits.sum(1))
-        problem = _chain(exits + np.diag(stays), mixing), sample.held_to_labels(evidence), None, sample.lengths
-        _, shares, likelihood = iohmm.posteriors(*problem)
-        if abs(likelihood - reached) < 2e-5 * len(sample) or shares.sum(0).min() < 1:
-            break
-        expected, reached = iohmm.expect(*problem), likelihood
-        counts, mixing = expected.transitions[0], expected.mixing + same
-        members = [np.flatnonzero(column > 0.01) for column in shares.T]
-        fits = tuple(
-            sample.fit(rows, fit.law, shares[rows, index])
-            for index, (rows, fit) in enumerate(zip(members, fits, strict=True))
-        )
-        evidence = sample.evidence([fit.law for fit in fits])
-    mixing = np.where(mixing > _LEAST_BORROWED * mixing.sum(1, keepdims=True), mixing, same)
-    return [fit.law for fit in fits], mixing / mixing.sum(1, keepdims=True)
+    return iohmm.viterbi(chain_of(np.where(same, 1, np.exp(-SWITCH_PRICE)), same), evidence, None, lengths)
 
 
 def frame_weight(cut: Cut) -> float:
@@ -179,6 +155,6 @@ def frame_weight(cut: Cut) -> float:
     return 1 / float(np.clip(1 + 2 * sum(fit[lag:] @ fit[:-lag] for lag in range(1, 10)) / (fit @ fit), 1, _MOST_REPEATS))
 
 
-def _chain(switches: Floats, mixing: Floats) -> iohmm.Parameters:
+def chain_of(switches: Floats, mixing: Floats) -> iohmm.Parameters:
     transitions, mixing = (weights / weights.sum(1, keepdims=True) for weights in (switches, mixing))
     return iohmm.Parameters(np.full(len(mixing), 1 / len(mixing)), transitions[None], mixing)

@@ -5,14 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from ethomata.actions.features import Features
-from ethomata.actions.linear import LinearMixture, fit_mixture, log_densities
+from ethomata.actions.linear import fit_mixture, log_densities
 from ethomata.actions.resolution import floors_of
 from ethomata.arrays import Floats, Ints
 from ethomata.errors import InputError, listing
-from ethomata.learning.discovery.cutting import Cut, polished, sticky_path
+from ethomata.learning.discovery.cutting import Cut, sticky_path
+from ethomata.learning.discovery.polishing import polished
 from ethomata.learning.discovery.kinship import actions_of, shortfalls
 from ethomata.learning.discovery.sampling import Drawn, draw_sample
-from ethomata.learning.discovery.search import SEEDS, search
+from ethomata.learning.discovery.search import SEEDS, search, speed_bands
 from ethomata.learning.labelled import clamped
 from ethomata.learning.naming import name_actions
 from ethomata.learning.options import MAX_STATES
@@ -25,8 +26,7 @@ from ethomata.study.schema import Study
 from ethomata.world.episodes import UNLABELLED, Episodes
 
 _SAMPLE_ROWS, _CHECK_ROWS = 16_000, 6000
-_MOST_ON_TRACKS, _MOST_IN_LOGS = 6, 12
-_ROWS_PER_FIT, _POLISHED_ROWS = 4000, 50_000
+_ROWS_PER_FIT = 4000
 # Behaviour is new if every labelled action explains it worse by this many nats a frame, on this many frames.
 _UNLIKE, _FEWEST_NEW_FRAMES = 1.5, 30
 
@@ -45,17 +45,18 @@ def discover_actions(
             "With no labels, actions are found in the outputs, and there are none. Give --outputs."
         )
     drawn = _draw(episodes, features, encoded, view, count, _SAMPLE_ROWS)
-    cut = search(drawn.sample, drawn.kinds, count, 3, _most(episodes))
+    cut = search(drawn.sample, drawn.kinds, count, 3)
     detector = _detector(drawn, cut, actions_of(cut, count or 1))
-    detected = detector.evidence(episodes, encoded)
+    likelihood = detector.likelihood(episodes)
+    detected = detector.steadied(likelihood, episodes.lengths)
     path = sticky_path(detected, episodes.lengths)
     order = np.argsort(-np.bincount(path, minlength=detected.shape[1]), kind="stable")
-    detector = replace(detector, mixtures=tuple(detector.mixtures[index] for index in order))
-    detected, path = np.ascontiguousarray(detected[:, order]), np.argsort(order)[path]
+    detector, path = detector.reordered(order), np.argsort(order)[path]
+    likelihood, detected = likelihood.take(order, axis=1), detected.take(order, axis=1)
     _report_shortage(len(order), count)
     paced = at_common_pace(episodes, view.pace_of_tracks(episodes))
     # A smoothed step knows the future, so it cannot stand for P(motors | senses).
-    motor = _motor_evidence(paced, features, path, len(order)) if view.smoothed else detected
+    motor = _motor_evidence(paced, features, path, len(order)) if view.smoothed else likelihood
     return FoundActions(name_actions(paced, study, path, len(order)), detector, Evidence(detected, motor))
 
 
@@ -82,7 +83,7 @@ def extend_actions(
         episodes, features, encoded, fit_view(episodes), count, _SAMPLE_ROWS if count else _CHECK_ROWS
     )
     cut = search(
-        drawn.sample, drawn.kinds, count, 2 if count else 1, min(known + _most(episodes), MAX_STATES)
+        drawn.sample, drawn.kinds, count, 2 if count else 1
     )
     actions = actions_of(cut, count or 1)
     if count is None:
@@ -100,10 +101,6 @@ def extend_actions(
     return FoundActions(names, ExtendedDetector(found.detector, laws, known), Evidence(detected, motor))
 
 
-def _most(episodes: Episodes) -> int:
-    return _MOST_ON_TRACKS if episodes.layout.spatial else _MOST_IN_LOGS
-
-
 def _draw(
     episodes: Episodes, features: Features, encoded: Floats, view: View, count: int | None, rows: int
 ) -> Drawn:
@@ -112,13 +109,11 @@ def _draw(
 
 
 def _detector(drawn: Drawn, cut: Cut, actions: Ints) -> LawDetector:
-    laws, mixing = polished(cut, int(np.clip(_POLISHED_ROWS // len(cut.path), 3, 50)))
-    mixtures = []
-    for action in range(actions.max() + 1):
-        weights = ((cut.frames + 1.0) * (actions == action)) @ mixing
-        used = np.flatnonzero(weights)
-        mixtures.append(LinearMixture(weights[used] / weights.sum(), tuple(laws[index] for index in used)))
-    return LawDetector(drawn.view, drawn.features, tuple(mixtures), cut.sample.weight)
+    best, count = polished(cut, actions), int(actions.max()) + 1
+    if drawn.view.headless and not cut.sample.anchors and count > 1:
+        # Fixes that are hours apart make bouts of a few steps, which the search's windows and prices pass over.
+        best = max(best, polished(speed_bands(cut.sample, count), np.arange(count)), key=lambda one: one.score)
+    return LawDetector(drawn.view, drawn.features, best.mixtures, cut.sample.weight, best.transitions)
 
 
 def _without_lookalikes(cut: Cut, actions: Ints) -> Ints:

@@ -32,7 +32,7 @@ def shortfalls(cut: Cut) -> Floats:
 
 
 def _kin(cut: Cut) -> Iterator[tuple[int, int]]:
-    bouts = np.maximum(np.bincount(cut.path[cut.starts], minlength=len(cut)), 1)
+    bouts = np.maximum(cut.bouts, 1)
     shortfall, rows = shortfalls(cut), [cut.rows(law) for law in range(len(cut))]
     settings = [_settings(cut, law) for law in range(len(cut))]
     # A flinch, or the opening of a bout, whose earlier motors are still those of the action before.
@@ -77,17 +77,15 @@ def _drifts(cut: Cut, law: int, rows: Ints) -> list[int]:
 
 
 def _differ_by_noise(cut: Cut, one: int, other: int, rows: list[Ints]) -> bool:
-    """Whether two laws ask for the same motors, and each individual shows only one of them."""
+    """Whether each individual shows only one of two laws, and the other foretells the first's motors as well."""
     sample = cut.sample
     shares = [
         np.bincount(sample.owners[rows[law]], minlength=sample.owners.max() + 1) for law in (one, other)
     ]
     if np.minimum(*shares).sum() >= 0.1 * min(cut.frames[one], cut.frames[other]):
         return False
-    laws = cut.fits[one].law, cut.fits[other].law
-    means = [
-        law.expected(sample.features[rows[index]]) for law, index in zip(laws, (one, other), strict=True)
-    ]
-    noise = np.maximum(laws[0].scales, laws[1].scales)
-    alike = np.abs(means[0].mean(0) - means[1].mean(0)) + np.abs(means[0].std(0) - means[1].std(0)) <= noise
-    return bool(alike.all())
+    features, motors, scales = sample.features[rows[one]], sample.motors[rows[one]], cut.fits[one].law.scales
+    own, borrowed = (
+        np.nan_to_num(np.abs(motors - cut.fits[law].law.expected(features))).mean(0) for law in (one, other)
+    )
+    return bool((borrowed <= 1.5 * own + 0.2 * scales)[scales > 0].all())

@@ -14,16 +14,13 @@ from ethomata.learning.discovery.cutting import SWITCH_PRICE, Cut
 
 
 class Move(NamedTuple):
-    """The `loss` is net of the switches and parameters saved; `frames` are those of the law that goes."""
+    """The `loss` is net of the switches and parameters saved; `frames` and `bouts` are those of the law that goes."""
 
     loss: float
     frames: int
+    bouts: int
     path: Ints
     laws: list[Law]
-
-    @property
-    def loss_per_frame(self) -> float:
-        return self.loss / max(self.frames, 1)
 
 
 def moves(cut: Cut) -> list[Move]:
@@ -47,7 +44,7 @@ def _deletions(cut: Cut) -> Iterator[Move]:
     heirs = np.repeat(totals.argmax(1), np.diff(cut.starts, append=len(cut.path)))
     for index in range(cut.sample.anchors, len(cut)):
         loss = losses[index] - cut.sample.price(cut.fits[index])
-        yield Move(loss, cut.frames[index], np.where(cut.path == index, heirs, cut.path), cut.laws)
+        yield Move(loss, cut.frames[index], cut.bouts[index], np.where(cut.path == index, heirs, cut.path), cut.laws)
 
 
 def _estimated_mergers(cut: Cut) -> Iterator[tuple[float, int, int]]:
@@ -82,7 +79,8 @@ def _merger(cut: Cut, one: int, other: int) -> Move:
     saved = sample.price(cut.fits[one]) + sample.price(cut.fits[other]) - sample.price(fit)
     loss = cut.own[rows].sum() - density.sum() - _switches_saved(cut, one, other) - saved
     laws = [fit.law if index == one else old for index, old in enumerate(cut.laws)]
-    return Move(float(loss), min(cut.frames[one], cut.frames[other]), path, laws)
+    smaller = min(one, other, key=lambda law: cut.frames[law])
+    return Move(float(loss), cut.frames[smaller], cut.bouts[smaller], path, laws)
 
 
 def _switches_saved(cut: Cut, one: int, other: int) -> float:

@@ -63,6 +63,7 @@ def draw_sample(episodes: Episodes, senses: Floats, view: View, kinds: int, most
         lengths=lengths,
         floors=floors,
         remembered=np.array(features.lags, np.int64) > 0,
+        spatial=layout.spatial,
         anchors=len(episodes.label_names),
     )
     return Drawn(sample, clusters[rows], view, features)

@@ -5,30 +5,39 @@ from dataclasses import replace
 import numpy as np
 
 from ethomata.arrays import Ints
-from ethomata.learning.discovery.cutting import Cut, Sample, decoded, frame_weight, improved, polished
+from ethomata.learning.discovery.cutting import Cut, Sample, decoded, frame_weight, improved
 from ethomata.learning.discovery.kinship import actions_of
 from ethomata.learning.discovery.merging import Move, moves
 from ethomata.learning.discovery.seeding import window_clusters
+from ethomata.learning.options import MAX_STATES
 
 SEEDS = 16
-# A law stays if it is worth this many nats on each of its frames. Any difference is significant in enough data.
-_WORTH = 0.06
+# Any difference is significant in enough data, so a law must also earn this many nats on each of its frames.
+_PER_FRAME = 0.06
+# Animals vary without end, so on tracks the bar rises with each action, by this much a frame and a bout.
+_RISE_PER_FRAME, _RISE_PER_BOUT = 0.03, 2.0
 _NEARLY_INDEPENDENT = 0.7
 
 
-def search(sample: Sample, kinds: Ints, count: int | None, rounds: int, most: int) -> Cut:
-    """Laws for `count` actions, or for as many as are worth it up to `most`, starting from the rows' `kinds`."""
+def search(sample: Sample, kinds: Ints, count: int | None, rounds: int) -> Cut:
+    """Laws for `count` actions, or for as many as are worth it, starting from the rows' `kinds`."""
     path = np.where(sample.labels < 0, kinds + sample.anchors, sample.labels)
     cut = _started(sample, path)
     if (weight := frame_weight(cut)) < _NEARLY_INDEPENDENT:
         sample = replace(sample, weight=weight)
         cut = _started(sample, path)
-    best = cut = _merged(cut, count, most)
+    best = cut = _merged(cut, count)
     for _ in range(rounds - 1):
-        cut = _merged(_started(sample, _split(cut)), count, most)
-        if (min(len(cut), count or 0), cut.score) > (min(len(best), count or 0), best.score):
-            best = cut
+        cut = _merged(_started(sample, _split(cut)), count)
+        best = max(best, cut, key=lambda one: (min(len(one), count or 0), _merit(one, count)))
     return _filled(best, count or 1)
+
+
+def speed_bands(sample: Sample, count: int) -> Cut:
+    """A cut of single frames into equally many of each speed."""
+    path = np.argsort(np.argsort(sample.motors[:, 0], kind="stable")) * count // len(sample)
+    fits = tuple(sample.fit(np.flatnonzero(path == band), None) for band in range(count))
+    return replace(decoded(sample, fits), path=path)
 
 
 def _started(sample: Sample, path: Ints) -> Cut:
@@ -37,18 +46,31 @@ def _started(sample: Sample, path: Ints) -> Cut:
     return improved(sample, levels.path, [None] * len(levels), 2)
 
 
-def _merged(cut: Cut, count: int | None, most: int) -> Cut:
+def _merged(cut: Cut, count: int | None) -> Cut:
     while len(cut) > max(count or 1, cut.sample.anchors):
         options, actions = moves(cut), actions_of(cut).max() + 1
-        move = min(options, key=lambda move: move.loss_per_frame)
-        worthwhile = move.loss_per_frame > _WORTH
-        if worthwhile and actions <= (count or most):
+        rank = 0 if count else actions
+        earnings = [move.loss / _bar(cut.sample, rank, move.frames, move.bouts) for move in options]
+        move, worthwhile = options[np.argmin(earnings)], min(earnings) > 1
+        if worthwhile and actions <= (count or MAX_STATES):
             break
         after = _made(cut, min(options, key=lambda move: move.loss) if worthwhile else move)
         if actions == count and actions_of(after).max() + 1 != count:
             break
         cut = after
     return cut
+
+
+def _bar(sample: Sample, rank: int, frames: int, bouts: int) -> float:
+    """What a law must earn to stay, if it makes the `rank`th action."""
+    rise = max(_RISE_PER_FRAME * frames, _RISE_PER_BOUT * bouts) if sample.spatial else 0
+    return max(_PER_FRAME * max(frames, 1), rank * rise)
+
+
+def _merit(cut: Cut, count: int | None) -> float:
+    """The score, less what each law must earn when the count is free."""
+    ranked = [] if count else enumerate(np.argsort(-cut.frames, kind="stable")[1:], 2)
+    return cut.score - sum(_bar(cut.sample, rank, cut.frames[law], cut.bouts[law]) for rank, law in ranked)
 
 
 def _made(cut: Cut, move: Move) -> Cut:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import ethomata
+from ethomata.api.compare import compare
 from ethomata.comparison.groups import Measured, compare_groups
 from ethomata.comparison.measures import tallies_of
 from ethomata.examples import foraging
@@ -56,13 +57,13 @@ def measured(model, machine, count, frames, rng):
         for one in read_recordings(tracks, foraging.STUDY):
             segmented = segment_recording(model.machine, one, foraging.STUDY)
             units = (f"{first}/{one.name}",) * len(segmented.episodes.ids)
-            yield Measured("", units, tallies_of(model.machine, segmented, foraging.STUDY.fps))
+            yield Measured("", "recording", units, tallies_of(model.machine, segmented, None), None)
 
 
 def compared(control, treated):
     runs = [replace(one, group="control") for one in control]
     runs += [replace(one, group="treated", units=tuple(f"t{unit}" for unit in one.units)) for one in treated]
-    return compare_groups(runs, "control", "recording", foraging.STUDY.fps)
+    return compare_groups(runs, "control")
 
 
 def false_alarms(model, rng):
@@ -86,7 +87,8 @@ def effects(model, rng):
     )
     for title, machine, name in cases:
         treated = list(measured(model, machine, 24, 9000, rng))
-        print(f"\n{title}, 6 against 6 runs of 9,000 frames\n{compared(control[:6], treated[:6])}")
+        groups = {"control": recorded(true, 6, 9000, rng), "treated": recorded(machine, 6, 9000, rng)}
+        print(f"\n{title}, in runs of 9,000 frames\n{compare(model, groups)}")
         for size in (3, 4, 6, 8):
             draws = (
                 compared(*([runs[at] for at in rng.permutation(24)[:size]] for runs in (control, treated)))

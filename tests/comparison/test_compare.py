@@ -55,6 +55,12 @@ def test_a_group_at_half_speed_is_found_in_units_a_second(model):
     assert "speed" in named(found.differences)
 
 
+def test_a_slow_groups_runs_are_not_mistaken_for_rests(model):
+    found = compare(model, {"control": walkers(1), "slow": iter(walkers(2, speed=0.2))})
+    assert found.paces == {"slow": pytest.approx(0.2, rel=0.05)}
+    assert {finding.measure.kind for finding in found.differences} == {"movement"}
+
+
 def test_like_groups_do_not_differ(model):
     found = compare(model, {"a": walkers(3, 4), "b": walkers(4, 4), "c": walkers(5, 4)}, control="b")
     assert not found.differences

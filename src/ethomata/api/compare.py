@@ -1,28 +1,35 @@
 """`compare`: what differs between groups of recordings, under one model."""
 
+import math
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
 from ethomata.api.inputs import recordings_for, world_for
-from ethomata.comparison.groups import Measured, compare_groups
+from ethomata.comparison.groups import Measured, compare_groups, paces_of_groups
 from ethomata.comparison.measures import tallies_of
 from ethomata.comparison.results import Comparison
 from ethomata.comparison.sheet_groups import files_by
 from ethomata.errors import InputError, suggestion
 from ethomata.machine.machine import Machine
-from ethomata.machine.segmenting import segment_recording
+from ethomata.machine.paces import at_common_pace
+from ethomata.machine.segmenting import segment_episodes
 from ethomata.progress import say, steps
+from ethomata.recordings.reading import listed
 from ethomata.recordings.recording import Recording
 from ethomata.study.loading import StudySource
 from ethomata.study.schema import Study
 from ethomata.threads import own_threads_only
+from ethomata.world.observing import observe
 
 if TYPE_CHECKING:
     from ethomata.api.model import Model
 
 _UNITS = ("animal", "recording", "agent")
+_MOST_ROUNDS = 3
 
 
 def compare(
@@ -49,18 +56,44 @@ def compare(
     machine = as_model(model).machine
     world = world_for(machine, study)
     unit = unit or ("recording" if by == "animal" else None)
-    measured, rates, animals = [], [], False
-    for group, recording in steps(_grouped(machine, files, world, by), "Comparing"):
-        rates.append(recording.fps or world.fps or machine.study.fps)
-        animals |= recording.animal is not None
-        with own_threads_only():
-            segmented = segment_recording(machine, recording, world)
-            tallies = tallies_of(machine, segmented, rates[0])
-        measured.append(Measured(group, _units(recording, segmented.episodes.ids, unit), tallies))
+    # They may be read again, so a generator such as Path.glob must be kept.
+    files = (
+        {name: listed(each) for name, each in files.items()} if isinstance(files, Mapping) else listed(files)
+    )
+
+    def measured(paces: Mapping[str, float] | None = None) -> Iterator[Measured]:
+        for group, recording in steps(_grouped(machine, files, world, by), "Comparing"):
+            if paces is None or group in paces:
+                yield _measured(machine, recording, world, group, unit, paces[group] if paces else 1.0)
+
     if unit == "agent":
         say("Each agent counts as a unit. That holds only if agents do not affect one another.")
-    control = _control(list(dict.fromkeys(one.group for one in measured)), control)
-    return compare_groups(measured, control, unit or ("animal" if animals else "recording"), rates[0])
+    first = list(measured())
+    control = _control(list(dict.fromkeys(one.group for one in first)), control)
+    comparison = compare_groups(first, control)
+    # A pace that was measured on mistaken actions is rough, and the next round mends it.
+    for _ in range(_MOST_ROUNDS):
+        paces = paces_of_groups(comparison)
+        if all(
+            math.isclose(pace, comparison.paces.get(group, 1), rel_tol=0.05) for group, pace in paces.items()
+        ):
+            break
+        again = [*(one for one in first if one.group not in paces), *measured(paces)]
+        comparison = replace(compare_groups(again, control), paces=paces)
+    return comparison
+
+
+def _measured(
+    machine: Machine, recording: Recording, world: Study, group: str, unit: str | None, pace: float
+) -> Measured:
+    """Actions are told from the steps divided by `pace`. Movement is measured as it was recorded."""
+    fps = recording.fps or world.fps or machine.study.fps
+    with own_threads_only():
+        episodes = observe(recording, world, machine.layout)
+        segmented = segment_episodes(machine, at_common_pace(episodes, np.full(len(episodes.lengths), pace)))
+        tallies = tallies_of(machine, segmented._replace(episodes=episodes), fps)
+    unit = unit or ("recording" if recording.animal is None else "animal")
+    return Measured(group, unit, _units(recording, episodes.ids, unit), tallies, fps)
 
 
 def _grouped(machine: Machine, files: Any, world: Study, by: str) -> Iterator[tuple[str, Recording]]:
@@ -68,7 +101,7 @@ def _grouped(machine: Machine, files: Any, world: Study, by: str) -> Iterator[tu
         files = files_by(by, files, world)
     if isinstance(files, Mapping):
         for group, members in files.items():
-            if members is None or (isinstance(members, list | tuple) and not members):
+            if not members:
                 raise InputError(f'The group "{group}" has no files. Give it some, or leave it out.')
             for recording in recordings_for(machine, members, world):
                 # Each group's folder may well have a run1.csv.
@@ -83,15 +116,15 @@ def _grouped(machine: Machine, files: Any, world: Study, by: str) -> Iterator[tu
         yield group, recording
 
 
-def _units(recording: Recording, ids: tuple[str, ...], unit: str | None) -> tuple[str, ...]:
+def _units(recording: Recording, ids: tuple[str, ...], unit: str) -> tuple[str, ...]:
     if unit == "agent":
         return tuple(f"{recording.animal or recording.name}/{name}" for name in ids)
-    if unit == "animal" and recording.animal is None:
+    if (name := recording.animal if unit == "animal" else recording.name) is None:
         raise InputError(
             f'{recording.source}: the recording "{recording.name}" has no animal. '
             'Fill the column "animal" of the recordings sheet, or leave out --unit.'
         )
-    return (recording.name if unit == "recording" else recording.animal or recording.name,) * len(ids)
+    return (name,) * len(ids)
 
 
 def _control(groups: list[str], chosen: str | None) -> str:

@@ -9,17 +9,21 @@ from ethomata.comparison.measures import Measure, Tally
 from ethomata.comparison.results import Comparison, Estimate, Finding
 from ethomata.comparison.statistics import Sample, contrast, holm, interval_of
 
+_PACE = 1.1
+
 
 @dataclass(frozen=True)
 class Measured:
-    """What is kept of a recording: its group, the unit of each track, and the tracks' tallies."""
+    """What is kept of a recording: the kind of `unit`, and for each track its unit and its tallies."""
 
     group: str
+    unit: str
     units: tuple[str, ...]
     tallies: Mapping[Measure, Tally]
+    fps: float | None
 
 
-def compare_groups(recordings: Sequence[Measured], control: str, unit: str, fps: float | None) -> Comparison:
+def compare_groups(recordings: Sequence[Measured], control: str) -> Comparison:
     names = [control, *sorted({one.group for one in recordings} - {control})]
     groups = {name: [one for one in recordings if one.group == name] for name in names}
     findings = []
@@ -35,7 +39,23 @@ def compare_groups(recordings: Sequence[Measured], control: str, unit: str, fps:
     units = {
         name: sorted({unit for one in members for unit in one.units}) for name, members in groups.items()
     }
-    return Comparison(control, unit, units, tuple(findings), fps)
+    kind = "animal" if any(one.unit == "animal" for one in recordings) else recordings[0].unit
+    return Comparison(control, kind, units, tuple(findings), recordings[0].fps)
+
+
+def paces_of_groups(comparison: Comparison) -> dict[str, float]:
+    """The factor on the speed of each group that does most of its actions much faster, or much slower.
+
+    Left in, it would have the detector mistake one action for another, and so shift rules and budgets.
+    """
+    paces = {}
+    for group in list(comparison.groups)[1:]:
+        speeds = [each for each in comparison.findings if each.group == group and each.measure.speed_in]
+        ratios = [each.ratio for each in speeds if each.differs and each.ratio]
+        for changed in ([one for one in ratios if one > _PACE], [one for one in ratios if one < 1 / _PACE]):
+            if len(changed) > sum(each.p_value is not None for each in speeds) / 2:
+                paces[group] = float(np.median(changed))
+    return paces
 
 
 def _sample(measure: Measure, recordings: Sequence[Measured]) -> Sample:

@@ -25,6 +25,7 @@ class Measure:
     kind: Literal["rule", "budget", "movement"]
     name: str
     rule: Rule | None = None
+    speed_in: str | None = None
 
 
 class Tally(NamedTuple):
@@ -40,8 +41,8 @@ def tallies_of(machine: Machine, segmented: Segmented, fps: float | None) -> dic
     tallies = dict(_rules(machine, segmented))
     for index, name in enumerate(machine.action_names):
         tallies[Measure("budget", name)] = _summed(episodes, (actions == index).astype(np.float64), seen)
-    for name, values, rows in _movement(machine, segmented, fps):
-        tallies[Measure("movement", name)] = _summed(episodes, values, rows & np.isfinite(values))
+    for measure, values, rows in _movement(machine, segmented, fps):
+        tallies[measure] = _summed(episodes, values, rows & np.isfinite(values))
     return tallies
 
 
@@ -65,26 +66,31 @@ def _rules(machine: Machine, segmented: Segmented) -> Iterator[tuple[Measure, Ta
 
 def _movement(
     machine: Machine, segmented: Segmented, fps: float | None
-) -> Iterator[tuple[str, Floats, Bools]]:
-    """Each measure's name, its value by row, and the rows that count."""
+) -> Iterator[tuple[Measure, Floats, Bools]]:
+    """Each measure, its value by row, and the rows that count."""
     episodes, rate = segmented.episodes, fps or 1.0
     motors, every = episodes.motors, np.ones(len(episodes), bool)
     if machine.layout.spatial:
         speed = np.hypot(motors[:, 0], motors[:, 1]) * rate
-        yield "speed", speed, every
-        yield "turn", np.abs(motors[:, 2]) * rate, every
+        yield Measure("movement", "speed"), speed, every
+        yield Measure("movement", "turn"), np.abs(motors[:, 2]) * rate, every
         if (view := _view_of(machine.detector)) and view.paces:
-            yield "fitted pace", view.pace_of_tracks(episodes)[episodes.tracks], every
+            yield Measure("movement", "fitted pace"), view.pace_of_tracks(episodes)[episodes.tracks], every
         # A slow animal travels for longer, which hides much of the change in its mean speed.
         for index, name in enumerate(machine.action_names if len(machine.actions) > 1 else []):
-            yield f"speed in {name}", speed, segmented.decoded.actions == index
+            yield (
+                Measure("movement", f"speed in {name}", speed_in=name),
+                speed,
+                segmented.decoded.actions == index,
+            )
         return
     every_later = every.copy()
     every_later[episodes.starts] = False
     for column, values in zip(machine.layout.motors, motors.T, strict=True):
         if not column.levels:
-            yield f"mean of {column.name}", values, every
-            yield f"speed of {column.name}", np.abs(values - np.roll(values, 1)) * rate, every_later
+            yield Measure("movement", f"mean of {column.name}"), values, every
+            speed = np.abs(values - np.roll(values, 1)) * rate
+            yield Measure("movement", f"speed of {column.name}"), speed, every_later
 
 
 def _view_of(detector: Detector | None) -> View | None:

@@ -1,7 +1,7 @@
 """The outcome of a comparison: as objects, in words, as JSON and as a table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import polars as pl
@@ -55,13 +55,17 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """`groups` lists each group's units, the control first. `print` gives the findings and a verdict."""
+    """`groups` lists each group's units, the control first. `print` gives the findings and a verdict.
+
+    The steps of a group in `paces` were divided by that factor while its actions were told apart.
+    """
 
     control: str
     unit: str
     groups: Mapping[str, Sequence[str]]
     findings: tuple[Finding, ...]
     fps: float | None
+    paces: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def differences(self) -> list[Finding]:
@@ -87,8 +91,16 @@ class Comparison:
                 f'"{smallest}" has only {_counted(fewest, self.unit)}: too few to tell '
                 + ("anything about it." if fewest < 2 else "any but a very large difference.")
             )
-        moved = [each.ratio or 1 for each in self.differences if each.measure.kind == "movement"]
-        if len(moved) < len(self.differences) and any(abs(ratio - 1) > _LARGE_CHANGE for ratio in moved):
+        sentences += [
+            f"{group} moves at {pace:.2f} times the pace, which was allowed for in telling its actions apart."
+            for group, pace in self.paces.items()
+        ]
+        # Mean speed follows from the time budget, so it is no sign that an action itself has changed.
+        others = [
+            each for each in self.differences if each.group not in self.paces and each.measure.name != "speed"
+        ]
+        moved = [each.ratio or 1 for each in others if each.measure.kind == "movement"]
+        if len(moved) < len(others) and any(abs(ratio - 1) > _LARGE_CHANGE for ratio in moved):
             sentences.append(
                 "Actions are told from movement, so a change in movement can shift rules and budgets too."
             )
@@ -101,6 +113,7 @@ class Comparison:
             "unit": self.unit,
             "groups": {name: list(units) for name, units in self.groups.items()},
             "movement_per": "second" if self.fps else "frame",
+            "paces": dict(self.paces),
             "level": LEVEL,
             "differs": bool(self.differences),
             "verdict": self.verdict,

@@ -4,10 +4,9 @@
     python -m benchmarks.reading poses PYTHON
 
 PYTHON is an interpreter that has movement and sleap-io. It writes the pose files, so that they are in their
-makers' layouts, and loads them, while this process waits.
+makers' layouts, and loads them, in turns with this process.
 """
 
-import json
 import subprocess
 import sys
 import tempfile
@@ -21,13 +20,10 @@ FRAMES = 30_000
 PARTS = ["nose", "left_ear", "right_ear", "neck", "centre", "left_hip", "right_hip", "tail_base", "tail_tip"]
 
 
-def best_of(repeats, work):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def seconds(work, *arguments):
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
 
 
 def read(path, study=None):
@@ -47,7 +43,7 @@ def tidy(folder):
     ids = pl.Series([f"a{number}" for number in range(agents)]).gather(np.tile(np.arange(agents), frames))
     path = folder / "tracks.csv"
     pl.DataFrame({"frame": np.repeat(np.arange(frames), agents), "id": ids, "x": x, "y": y}).write_csv(path)
-    pairs = [(best_of(1, lambda: pl.read_csv(path)), best_of(1, lambda: read(path))) for _ in range(5)]
+    pairs = [(seconds(pl.read_csv, path), seconds(read, path)) for _ in range(5)]
     theirs, ours = np.min(pairs, axis=0)
     print(f"10,000,000 rows: polars {theirs:.2f} s, ethomata {ours:.2f} s, {ours / theirs:.2f} times as long")
 
@@ -94,21 +90,22 @@ def pose_files(folder):
 
 
 def peer(folder):
-    """Run by the other interpreter. It saves each point's track, as movement and sleap-io give it."""
+    """Run by the other interpreter. For each path that it is sent, it times a load and saves the tracks."""
     import sleap_io
 
-    write_poses(folder)
-    times = {}
-    for path in pose_files(folder):
-        dataset = load_with_movement(path)
-        slow = path.name == "sleap.slp"
-        times[path.name] = best_of(1 if slow else 5, lambda path=path: load_with_movement(path))
-        places = {"movement": dataset["position"].transpose(*dataset["position"].dims[::-1]).values}
-        if path.suffix == ".slp" and not slow:
+    if not (folder / "sleap.slp").exists():
+        write_poses(folder)
+    print("ready", flush=True)
+    for line in sys.stdin:
+        path, start = Path(line.strip()), time.perf_counter()
+        position = load_with_movement(path)["position"]
+        seconds = time.perf_counter() - start
+        places = {"movement": position.values.T}
+        if path.suffix == ".slp" and path.parent != folder:
             places["sleap_io"] = sleap_io.load_slp(str(path)).numpy().transpose(1, 2, 3, 0)
-        points, ids = (dataset[axis].values.astype(str) for axis in dataset["position"].dims[2:])
-        np.savez(folder / f"_{path.name}.npz", points=points, ids=ids, **places)
-    (folder / "times.json").write_text(json.dumps(times))
+        points, ids = (position[axis].values.astype(str) for axis in position.dims[2:])
+        np.savez(folder / "loaded.npz", points=points, ids=ids, **places)
+        print(seconds, flush=True)
 
 
 def worst_difference(path, saved):
@@ -129,16 +126,30 @@ def worst_difference(path, saved):
 
 
 def poses(folder, python):
-    subprocess.run([python, __file__, "peer", str(folder)], check=True)
-    theirs = json.loads((folder / "times.json").read_text())
-    print(f"{'file':30} {'movement':>9} {'ethomata':>9} {'faster':>7}  largest difference")
-    for path in pose_files(folder):
-        study = {"cleaning": {"confidence": 0}} if path.name == "single_mouse.csv" else None
-        ours = best_of(5, lambda path=path, study=study: read(path, study))
-        with np.load(folder / f"_{path.name}.npz") as saved:
-            worst = worst_difference(path, dict(saved))
-        peer_time = theirs[path.name]
-        print(f"{path.name:30} {peer_time:8.3f}s {ours:8.3f}s {peer_time / ours:6.1f}x  {worst:.0e} px")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([python, __file__, "peer", str(folder)], **pipes) as other:
+
+        def theirs(path):
+            print(path, file=other.stdin, flush=True)
+            return float(other.stdout.readline())
+
+        other.stdout.readline()
+        print(f"{'file':30} {'movement':>9} {'ethomata':>9} {'faster':>7}  largest difference")
+        for path in pose_files(folder):
+            study = {"cleaning": {"confidence": 0}} if path.name == "single_mouse.csv" else None
+            rounds = range(2 if path.name == "sleap.slp" else 9)
+            slow, fast = np.min([(theirs(path), seconds(read, path, study)) for _ in rounds], axis=0)
+            with np.load(folder / "loaded.npz") as saved:
+                worst = worst_difference(path, dict(saved))
+            print(f"{path.name:30} {slow:8.3f}s {fast:8.3f}s {slow / fast:6.1f}x  {worst:.0e} px")
+    path = str(folder / "sleap.analysis.h5")
+    load = "import sys, movement.io.load_poses as poses; poses.from_sleap_file(sys.argv[1])"
+    check = "import sys, ethomata.cli.main as cli; cli.main(['check', sys.argv[1]])"
+    commands = [python, "-c", load, path], [sys.executable, "-c", check, path]
+    slow, fast = np.min(
+        [[seconds(subprocess.check_output, words) for words in commands] for _ in range(2)], 0
+    )
+    print(f"{'the analysis file, new process':30} {slow:8.3f}s {fast:8.3f}s {slow / fast:6.1f}x")
 
 
 if __name__ == "__main__":

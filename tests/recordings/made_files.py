@@ -87,7 +87,7 @@ def deeplabcut_h5(path, animals, scores=None):
 def sleap_analysis(path, animals):
     places = np.array([list(points.values()) for points in animals.values()])
     with h5py.File(path, "w") as file:
-        file["tracks"] = np.stack([places.real, places.imag], axis=1)
+        file.create_dataset("tracks", data=np.stack([places.real, places.imag], axis=1), compression="gzip")
         file["track_names"] = np.array(list(animals), "S")
         file["node_names"] = np.array(list(next(iter(animals.values()))), "S")
     return path

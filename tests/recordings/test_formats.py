@@ -26,6 +26,11 @@ def test_a_pose_format_is_recognised_from_its_content(tmp_path, writer):
     np.testing.assert_allclose(tracks.table["heading"][:40], walk(40)[1], atol=1e-5)
 
 
+def test_a_large_compressed_file_is_unpacked_exactly(tmp_path):
+    tracks = read_one(made_files.sleap_analysis(tmp_path / "a.h5", {"a": pose(20_001)}))
+    np.testing.assert_array_equal(places_of(tracks), walk(20_001)[0])
+
+
 def test_deeplabcut_s_unique_parts_are_no_animal(tmp_path):
     path = made_files.deeplabcut_csv(tmp_path / "a.csv", {**PAIR, "single": {"led": np.full(40, 5 + 5j)}})
     np.testing.assert_allclose(places_of(read_one(path)), CENTRES)

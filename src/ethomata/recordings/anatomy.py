@@ -8,7 +8,7 @@ import numpy as np
 from ethomata.arrays import Bools, Floats
 from ethomata.errors import InputError, suggestion
 from ethomata.recordings.names import plain, words_of
-from ethomata.recordings.recording import BodyPoints
+from ethomata.recordings.recording import BodyPoints, Places
 from ethomata.study.schema import Body
 
 # Each role goes to the first of these names that the file has.
@@ -30,7 +30,7 @@ def is_body_part(name: str) -> bool:
     return _BODY.search(" ".join(words_of(name))) is not None
 
 
-def chosen_points(names: Sequence[str], places: Floats, then: Floats, agent: Body, place: str) -> BodyPoints:
+def chosen_points(names: Sequence[str], places: Places, then: Places, agent: Body, place: str) -> BodyPoints:
     """`places` is a sample of (points, frames) as complex numbers, and `then` the same a few frames later."""
     seen = np.isfinite(places).mean(axis=1)
     centre, head, tail, points = (
@@ -71,12 +71,12 @@ def chosen_points(names: Sequence[str], places: Floats, then: Floats, agent: Bod
     )
 
 
-def spread_of(places: Floats) -> Floats:
+def spread_of(places: Places) -> Floats:
     """For each point, the distance from its usual place within which it mostly stays."""
     return quantiles(np.abs(places - usual_places(places)[:, None]), 0.9)
 
 
-def usual_places(places: Floats) -> Floats:
+def usual_places(places: Places) -> Places:
     return quantiles(places.real, 0.5) + 1j * quantiles(places.imag, 0.5)
 
 
@@ -94,11 +94,11 @@ def _named(wanted: Sequence[str], names: Sequence[str], who: str) -> list[int]:
     return [known[name if name in known else plain(name)] for name in wanted]
 
 
-def _on_body(names: Sequence[str], places: Floats, seen: Floats) -> Bools:
+def _on_body(names: Sequence[str], places: Places, seen: Floats) -> Bools:
     """By its name where that tells, and else by whether the point travels with the body."""
     scenery = np.array([bool(_SCENERY.search(" ".join(words_of(name)))) for name in names])
     parts = np.array([is_body_part(name) for name in names]) & ~scenery
-    if (parts | scenery).all() or scenery.all() or not seen.any():
+    if (parts | scenery).all() or len(names) == 1 or not seen.any():
         return ~scenery | scenery.all()
     spread = np.nan_to_num(spread_of(places))
     guides = parts & (seen > 0) if (parts & (seen > 0)).any() else ~scenery & (seen >= 0.5 * seen.max())
@@ -112,13 +112,15 @@ def _on_body(names: Sequence[str], places: Floats, seen: Floats) -> Bools:
     return parts | ~(scenery | left_behind | (quantiles(apart, 0.75) > 3 * size) | (seen == 0))
 
 
-def _most_central(places: Floats, among: list[int]) -> list[int]:
+def _most_central(places: Places, among: list[int]) -> list[int]:
+    if len(among) == 1:
+        return among
     chosen = places[among, :: max(1, places.shape[1] // 100)]
     distances = [np.nansum(quantiles(np.abs(chosen - point), 0.5) ** 2) for point in chosen]
     return [among[int(np.argmin(np.round(np.divide(distances, max(distances) or 1), 9)))]]
 
 
-def _leading(places: Floats, then: Floats, centre: list[int], among: list[int]) -> list[int]:
+def _leading(places: Places, then: Places, centre: list[int], among: list[int]) -> list[int]:
     """The point that lies furthest ahead while the body travels, if one clearly does."""
     middle = places[centre].mean(axis=0)
     travel = then[centre].mean(axis=0) - middle

@@ -37,11 +37,11 @@ def assembled(draft: Draft, name: str, study: Study, entry: Entry) -> Recording:
     y_axis = study.y_axis or _constant(table, "@y_axis") or draft.y_axis
     if y_axis not in ("up", "down"):
         raise InputError(f'{draft.place}: y_axis is "{y_axis}". Write up or down.')
-    action = pl.col("action").cast(pl.String) if "action" in table.columns else pl.lit(None, pl.String)
+    unlabelled = pl.Series("action", [None], pl.String).new_from_index(0, len(table))
+    actions = table.get_column("action", default=unlabelled).cast(pl.String)
     first = ["id", "frame", "action", *([] if draft.is_log else ["x", "y"])]
-    table = table.with_columns(action=action).select(
-        *first, pl.exclude(*first, "@group", "@animal", "@y_axis")
-    )
+    rest = [name for name in table.columns if name not in (*first, "@group", "@animal", "@y_axis")]
+    table = pl.DataFrame([actions if name == "action" else table[name] for name in first + rest])
     shared: dict[str, Any] = {
         "name": name,
         "source": draft.place,
@@ -70,7 +70,9 @@ def assembled(draft: Draft, name: str, study: Study, entry: Entry) -> Recording:
 
 
 def _constant(table: pl.DataFrame, column: str) -> str | None:
-    values = table[column].drop_nulls().unique() if column in table.columns else pl.Series()
+    if column not in table.columns:
+        return None
+    values = table[column].drop_nulls().unique()
     return str(values[0]) if len(values) == 1 else None
 
 
@@ -96,12 +98,12 @@ def _check_columns(draft: Draft, study: Study) -> None:
 
 
 def _projected(draft: Draft, objects: pl.DataFrame, study: Study) -> tuple[Draft, pl.DataFrame]:
-    seen = draft.table.lazy().select("frame", "x", "y").filter(pl.col("x").is_not_nan())
     if np.isnan(np.fmax.reduce(draft.table["x"].to_numpy())):
         raise InputError(f"{draft.place}: no row has a position. Check the tracking, and export it again.")
     if not draft.in_degrees:
         return draft, objects
-    wrong = seen.filter((pl.col("x").abs() > 360) | (pl.col("y").abs() > 90)).collect()
+    seen = draft.table["frame", "x", "y"].drop_nans()
+    wrong = seen.filter((pl.col("x").abs() > 360) | (pl.col("y").abs() > 90))
     for _, longitude, latitude in wrong.head(1).rows():
         raise InputError(
             f"{draft.place}: longitude {longitude:g}, latitude {latitude:g} is not on Earth. "
@@ -112,7 +114,7 @@ def _projected(draft: Draft, objects: pl.DataFrame, study: Study) -> tuple[Draft
             f"{draft.place}: it has longitude and latitude, but the study does not say from where the metres "
             "of its arena and places run. Add origin = [longitude, latitude]."
         )
-    origin = study.origin or seen.sort("frame", "x", "y").select("x", "y").head(1).collect().row(0)
+    origin = study.origin or seen.sort("frame", "x", "y").select("x", "y").row(0)
 
     def in_metres(table: pl.DataFrame) -> pl.DataFrame:
         x, y = to_metres(table["x"].to_numpy(), table["y"].to_numpy(), origin)

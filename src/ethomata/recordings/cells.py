@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NoReturn
+from typing import NoReturn, cast
 
 import numpy as np
 import polars as pl
 
+from ethomata.arrays import Ints
 from ethomata.errors import InputError
-from ethomata.recordings.names import action_key, in_natural_order, tidied
+from ethomata.recordings.names import action_key, in_natural_order, tidied, unshielded
 
 BLANKS = ["", "-", "--", "\u2013", "\u2014", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"]
 _YES_AND_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -31,6 +32,7 @@ class Cells:
     title: str
     separator: str = ","
     unit: str = ""
+    from_text: bool = False
 
     def refuse(self, wrong: pl.Series, cause: str) -> NoReturn:
         at = wrong.arg_true()[0]
@@ -49,6 +51,8 @@ class Cells:
 
 def numbers(cells: Cells) -> pl.Series:
     """Float64, with NaN for a blank."""
+    if cells.values.dtype == pl.Float64 and not cells.values.has_nulls():
+        return cells.values
     if cells.values.dtype.is_numeric() or cells.values.dtype in (pl.Boolean, pl.Null):
         return cells.values.cast(pl.Float64).fill_null(np.nan)
     text = cells.text()
@@ -70,15 +74,15 @@ def whole_numbers(cells: Cells) -> pl.Series:
     """Int64, with no blank."""
     if cells.values.dtype.is_signed_integer() and not cells.values.has_nulls():
         values = cells.values.cast(pl.Int64)
-        wrong = ~values.is_between(-_LAST_FRAME, _LAST_FRAME)
-    else:
-        if cells.values.dtype == pl.String:
-            text = cells.text().str.replace(r"^([1-9]\d{0,2})[,.](\d{3})$", "$1$2")
-            # 1.000 is a thousand beside 999, but one beside 0.000.
-            if not text.str.contains(r"[.,]").any():
-                cells = replace(cells, values=text)
-        values = numbers(cells)
-        wrong = (values != values.round()) | ~(values.abs() <= _LAST_FRAME)
+        if -_LAST_FRAME < cast(int, values.min()) <= cast(int, values.max()) < _LAST_FRAME:
+            return values
+    if cells.values.dtype == pl.String:
+        text = cells.text().str.replace(r"^([1-9]\d{0,2})[,.](\d{3})$", "$1$2")
+        # 1.000 is a thousand beside 999, but one beside 0.000.
+        if not text.str.contains(r"[.,]").any():
+            cells = replace(cells, values=text)
+    values = numbers(cells)
+    wrong = (values != values.round()) | ~(values.abs() <= _LAST_FRAME)
     if wrong.any():
         cells.refuse(wrong, "is not a whole number. Correct it, or delete the row.")
     return values.cast(pl.Int64)
@@ -128,17 +132,24 @@ def names(cells: Cells, blank: Callable[[str], bool] = lambda name: not name) ->
         values = values.fill_nan(None)
     if not (values.dtype.is_numeric() or values.dtype in (pl.String, pl.Categorical, pl.Enum)):
         values = cells.text()
-    distinct = values.unique().drop_nulls()
-    spelt = [None if blank(name) else name for name in map(tidied, distinct.cast(pl.String))]
+    if not (cells.from_text and values.dtype == pl.Categorical):
+        values = values.cast(pl.String).cast(own_categories())
+    assert isinstance(values.dtype, pl.Categorical)
+    given = values.dtype.categories.to_series().to_list()
+    given = [name and tidied(unshielded(name.strip()) if cells.from_text else name) for name in given]
+    spelt = [None if not name or blank(name) else name for name in given]
     kind = pl.Enum(in_natural_order(name for name in spelt if name is not None))
-    if distinct.is_empty():
-        return pl.repeat(None, len(values), dtype=kind, eager=True)
-    if values.dtype not in (pl.Categorical, pl.Enum):
-        return values.replace_strict(distinct, pl.Series(spelt, dtype=kind), return_dtype=kind)
-    codes = distinct.to_physical()
-    lookup = np.zeros(int(codes.to_numpy().max()) + 1, np.uint32)
-    lookup[codes.to_numpy()] = np.arange(len(codes))
-    return pl.Series(spelt, dtype=kind).gather(lookup).gather(values.to_physical())
+    return pl.Series([*spelt, None], dtype=kind).gather(values.to_physical())
+
+
+def own_categories() -> pl.Categorical:
+    """A type whose categories are those of one column alone."""
+    return pl.Categorical(pl.Categories.random())
+
+
+def named(codes: Ints, names: list[str]) -> pl.Series:
+    """The Enum whose values are these names, by their positions."""
+    return pl.Series(codes).cat.to(pl.Enum(names))
 
 
 def actions(cells: Cells) -> pl.Series:

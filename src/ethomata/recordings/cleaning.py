@@ -18,7 +18,7 @@ LONG_STEP_BETWEEN_FIXES = 100.0
 LONGEST_JUMP = 10
 _NEAR = 1 / 3
 _SWAP_LAG = 3
-_SAMPLE = 50_000
+_SAMPLE = 10_000
 _BLOCK = 2**15
 
 
@@ -40,11 +40,13 @@ class _Walk:
 
     def last_seen(self, rows: Ints) -> Ints:
         """The agent's latest sighting in the few frames before each row, or else the row itself."""
-        found = rows.copy()
-        for back in range(LONGEST_JUMP, 0, -1):
-            earlier = np.maximum(rows - back, 0)
-            np.copyto(found, earlier, where=self.soon_after(earlier, rows) & ~np.isnan(self.x[earlier]))
-        return found
+        found = np.maximum(rows - 1, 0)
+        for _ in range(LONGEST_JUMP):
+            lost = np.isnan(self.x[found]) & (found > 0)
+            if not lost.any():
+                break
+            found -= lost
+        return np.where(self.soon_after(found, rows) & ~np.isnan(self.x[found]), found, rows)
 
     def soon_after(self, earlier: Ints, later: Ints) -> Bools:
         return (self.ids[earlier] == self.ids[later]) & (
@@ -115,12 +117,13 @@ def _walked_to(zeros: Ints, walk: _Walk) -> Bools:
 def without_jumps(draft: Draft, cleaning: Cleaning) -> Draft:
     """Jumps that go out and come back are missing, and so is the frame at which identities are swapped."""
     walk = _Walk.of(draft.table)
-    rows = walk.long_steps(_limit(walk, draft.fps, draft.in_degrees))
+    limit = _limit(walk, draft.fps, draft.in_degrees)
+    rows = walk.long_steps(limit)
     if cleaning.jumps and len(rows):
         away, jumps = _out_and_back(walk, rows)
         draft = draft.without(away, "jumps", jumps)
         walk = _Walk.of(draft.table)
-        rows = rows[walk.step_into(rows) > _limit(walk, draft.fps, draft.in_degrees)]
+        rows = rows[walk.step_into(rows) > limit]
     if cleaning.swaps and len(rows):
         swapped = _swaps(walk, rows)
         draft = draft.without(swapped, "swaps", len(np.unique(walk.frames[swapped])))

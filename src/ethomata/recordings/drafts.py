@@ -69,8 +69,13 @@ class Draft:
         """With the positions of these rows missing, and all that came from them."""
         if not len(rows):
             return self
-        lost = [name for name in self.table.columns if name in ("x", "y", "heading") or is_posture(name)]
-        table = self.table.with_columns(self.table[name].clone().scatter(rows, math.nan) for name in lost)
+        columns = self.table.get_columns()
+        for at, column in enumerate(columns):
+            if column.name in ("x", "y", "heading") or is_posture(column.name):
+                values = column.to_numpy().copy()
+                values[rows] = math.nan
+                columns[at] = pl.Series(column.name, values)
+        table = pl.DataFrame(columns)
         return self.mend(table, what, len(rows) if count is None else count)
 
     def note(self, note: str) -> Self:

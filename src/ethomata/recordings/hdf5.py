@@ -1,7 +1,12 @@
 """Arrays and names from an HDF5 file that a stranger may have written."""
 
+import math
+import zlib
 from typing import Any
 
+import numpy as np
+
+from ethomata.arrays import Floats
 from ethomata.errors import InputError
 from ethomata.recordings.limits import check_unpacked
 
@@ -20,7 +25,33 @@ def member(group: Any, name: str) -> Any:
 def array(group: Any, name: str) -> Any:
     dataset = member(group, name)
     check_unpacked(dataset.nbytes, group.file.id.get_filesize(), group.file.filename)
+    only_gzip = dataset.compression == "gzip" and dataset.id.get_create_plist().get_nfilters() == 1
+    if only_gzip and dataset.nbytes > 2**20 and dataset.dtype.kind == "f":
+        return _inflated(dataset)
     return dataset[()]
+
+
+def _inflated(dataset: Any) -> Floats:
+    """HDF5 unpacks chunks one at a time, and that is most of the time that a SLEAP file takes."""
+    from ethomata.threads import blocks, in_threads
+
+    shape, size = dataset.chunks, math.prod(dataset.chunks) * dataset.dtype.itemsize
+    check_unpacked(size, dataset.file.id.get_filesize(), dataset.file.filename)
+    corners: list[tuple[int, ...]] = []
+    dataset.id.chunk_iter(lambda chunk: corners.append(chunk.chunk_offset))
+    chunks = [(corner, *dataset.id.read_direct_chunk(corner)) for corner in corners]
+    values = np.full(dataset.shape, dataset.fillvalue, dataset.dtype)
+
+    def inflate(some: slice) -> None:
+        for corner, stored_plain, content in chunks[some]:
+            plain = content if stored_plain else zlib.decompressobj().decompress(content, size)
+            part = values[
+                tuple(slice(start, start + length) for start, length in zip(corner, shape, strict=True))
+            ]
+            part[...] = np.frombuffer(plain, values.dtype).reshape(shape)[tuple(map(slice, part.shape))]
+
+    in_threads(inflate, blocks(len(chunks), 16))
+    return values
 
 
 def text(value: Any) -> str:

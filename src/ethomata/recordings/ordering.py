@@ -1,18 +1,21 @@
 """Put a draft's rows in order, one for each agent and frame, with the objects apart."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
+from ethomata.arrays import Ints
 from ethomata.errors import InputError, suggestion
-from ethomata.recordings.cells import categories
+from ethomata.recordings.cells import categories, named
 from ethomata.recordings.drafts import ONLY_AGENT, Draft
 from ethomata.recordings.names import plain
 from ethomata.recordings.recording import TIME
 from ethomata.recordings.timing import frames_at
 from ethomata.study.schema import Study
 
+_BLOCK = 2**17
 OBJECT_COLUMNS = pl.Schema(
     {"kind": pl.String, "id": pl.String, "frame": pl.Int64, "x": pl.Float64, "y": pl.Float64}
 )
@@ -22,7 +25,12 @@ def with_ids(draft: Draft) -> Draft:
     table = draft.table
     if "id" in table.columns and table["id"].null_count() < len(table):
         return draft
-    return replace(draft, table=table.with_columns(id=pl.lit(ONLY_AGENT, pl.Enum([ONLY_AGENT]))))
+    return replace(
+        draft,
+        table=table.drop("id", strict=False).hstack(
+            [named(np.zeros(len(table), np.uint8), [ONLY_AGENT]).alias("id")]
+        ),
+    )
 
 
 def apart_from_objects(draft: Draft, study: Study) -> tuple[Draft, pl.DataFrame]:
@@ -59,8 +67,8 @@ def objects_by_frame(objects: pl.DataFrame, draft: Draft) -> pl.DataFrame:
         return pl.DataFrame(schema=OBJECT_COLUMNS)
     objects = objects.sort("frame", "kind", "id", "x", "y")
     if categories(objects["id"]) != [ONLY_AGENT] and not draft.uneven:
-        named = objects.drop_nulls("id")
-        _refuse_repeats(draft, named.filter(pl.struct("kind", "id", "frame").is_duplicated()), "object")
+        with_id = objects.drop_nulls("id")
+        _refuse_repeats(draft, with_id.filter(pl.struct("kind", "id", "frame").is_duplicated()), "object")
     return objects.with_columns(pl.col("id").cast(pl.String).fill_null("")).select(OBJECT_COLUMNS.names())
 
 
@@ -71,29 +79,47 @@ def in_order(draft: Draft) -> Draft:
         place = draft.at(table.filter(pl.col("id").is_null()))
         raise InputError(f"{place}: the id is empty, but other rows have one. Fill it in, or delete the row.")
     codes = table["id"].to_physical().to_numpy()
-    rows = table.drop("row", "id", strict=False)
-    order = None
+    rows, ids = table.drop("row", "id", strict=False), table["id"]
     if (codes[1:] < codes[:-1]).any():
-        # Most files run frame by frame, so a stable sort on the small codes is all that they need.
-        order = np.argsort(codes, kind="stable")
-        codes, rows = codes[order], rows[order]
-    same = codes[1:] == codes[:-1]
+        rows, counts = _by_agent(rows, codes, len(categories(ids)))
+        codes = np.repeat(np.arange(len(counts), dtype=codes.dtype), counts)
+    starts = np.r_[0, np.flatnonzero(codes[1:] != codes[:-1]) + 1]
     frames = rows["frame"].to_numpy()
-    if (same & (frames[1:] <= frames[:-1])).any():
+    rising = frames[1:] > frames[:-1]
+    rising[starts[1:] - 1] = True
+    if not rising.all():
         rows = table.sort("id", "frame", maintain_order=True)
-        frames = rows["frame"].to_numpy()
-        repeats = np.flatnonzero(same & (frames[1:] == frames[:-1]))
+        repeats = np.flatnonzero((np.diff(rows["frame"].to_numpy()) == 0) & (np.diff(codes) == 0))
         if len(repeats):
             _refuse_repeats(draft, rows.slice(int(repeats[0]), 2), "agent")
-    starts = np.flatnonzero(np.r_[True, ~same])
-    ids = pl.Series(
-        codes,
-    ).cat.to(table["id"].dtype)
-    if len(starts) < len(known := categories(ids)):
-        names = pl.Series([known[code] for code in codes[starts]])
-        runs = np.repeat(np.arange(len(starts), dtype=np.uint32), np.diff(starts, append=len(codes)))
-        ids = names.cast(pl.Enum(names)).gather(runs)
-    return replace(draft, table=rows.drop("row", strict=False).with_columns(id=ids))
+        rows = rows.drop("row", "id", strict=False)
+    known = categories(ids)
+    if len(starts) < len(known):
+        known = [known[code] for code in codes[starts]]
+        codes = np.repeat(np.arange(len(starts), dtype=np.uint32), np.diff(starts, append=len(codes)))
+    return replace(draft, table=rows.rechunk().hstack([named(codes, known).alias("id")]))
+
+
+def _by_agent(rows: pl.DataFrame, codes: Ints, agents: int) -> tuple[pl.DataFrame, Ints]:
+    """A stable sort by the agents' codes, and each one's count of rows.
+
+    Most files run frame by frame, so this is all that they need. It works in blocks that fit the cache.
+    """
+    size = max(_BLOCK, 4096 * agents)
+
+    def sorted_block(start: int) -> tuple[pl.DataFrame, Ints]:
+        own = codes[start : start + size]
+        order = np.argsort(own, kind="stable")
+        ends = np.searchsorted(own, np.arange(agents, dtype=own.dtype), "right", order)
+        return rows.slice(start, size).rechunk()[order], np.r_[0, ends]
+
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        blocks = list(pool.map(sorted_block, range(0, len(rows), size)))
+    counts = np.diff([edges for _, edges in blocks]).sum(axis=0)
+    if len(blocks) == 1:
+        return blocks[0][0], counts
+    runs = [block[edges[agent] : edges[agent + 1]] for agent in range(agents) for block, edges in blocks]
+    return pl.concat(runs, rechunk=True), counts
 
 
 def _refuse_repeats(draft: Draft, rows: pl.DataFrame, thing: str) -> None:

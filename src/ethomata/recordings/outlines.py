@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ethomata.arrays import Floats
-from ethomata.recordings.recording import Tracks
+from ethomata.recordings.recording import Places, Tracks
 from ethomata.study.shapes import Arena, Circle, Obstacle
 
 _DIRECTIONS = np.exp(2j * np.pi * np.arange(360) / 360)
@@ -20,7 +20,7 @@ _CLOSE = 0.03
 class Footprint:
     """A sample of a recording's positions, and its landmarks, as complex numbers."""
 
-    places: Floats
+    places: Places
     landmarks: Mapping[str, complex]
 
     def moved(self, camera: "Camera") -> "Footprint":
@@ -111,7 +111,7 @@ def cameras_of(footprints: Sequence[Footprint]) -> tuple[list[Camera], str] | No
     ], evidence
 
 
-def _along(places: Floats, way: Floats) -> Floats:
+def _along(places: Places, way: Places) -> Floats:
     return (places * np.conj(way)).real
 
 
@@ -122,7 +122,7 @@ def _pressed(footprint: Footprint, fit: Fit) -> bool:
     return fit.close and bool((out > 0.45).mean() > 0.05)
 
 
-def _round_arena(places: Floats, centre: complex, radius: float) -> Arena:
+def _round_arena(places: Places, centre: complex, radius: float) -> Arena:
     at = centre.real, centre.imag
     hole = float(np.quantile(np.abs(places - centre), 0.005))
     obstacles = (Obstacle(circle=Circle(at=at, radius=hole)),) if hole > 0.25 * radius else ()

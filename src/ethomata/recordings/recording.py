@@ -4,10 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 # A column of seconds. A recording keeps it only if its frames are unevenly spaced in time.
 TIME = "@time"
+# Points in the plane, as x + iy.
+Places = NDArray[np.complex128]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -90,7 +90,7 @@ class Source:
                 f"its labels were scored on a video of {scored_at:g} frames a second, not {recording.fps:g}"
             )
             recording = replace(recording, notes=(*recording.notes, note))
-        if labels or self.request.actions:
+        if labels or (self.request.actions and (study.unlabelled or study.labels.ignore)):
             recording = labelled(recording, labels, study, self.entry.labels_offset or 0.0)
         if not wanted or not recording.fps or same_rate(recording.fps, wanted):
             return recording

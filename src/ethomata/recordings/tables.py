@@ -10,7 +10,7 @@ import polars as pl
 from ethomata.errors import InputError, listing
 from ethomata.recordings import cells
 from ethomata.recordings.cells import Cells
-from ethomata.recordings.grids import Grid, stray_cells
+from ethomata.recordings.grids import Grid, TextGrid, stray_cells
 from ethomata.recordings.names import plain
 
 Reading = Callable[[Cells], pl.Series]
@@ -85,9 +85,11 @@ class Table:
         body = self._without_padding(body)
         if body.is_empty():
             raise InputError(f"{self.place}: there are no rows under the header. Export the file again.")
-        rows, separator = body["row"], self.grid.separator
+        rows, separator, from_text = body["row"], self.grid.separator, isinstance(self.grid, TextGrid)
         columns = {
-            name: reading(Cells(body[str(at)], rows, self.place, self.header[at], separator, self.unit(at)))
+            name: reading(
+                Cells(body[str(at)], rows, self.place, self.header[at], separator, self.unit(at), from_text)
+            )
             for name, (at, reading) in present.items()
         }
         return pl.DataFrame({"row": rows, **columns})

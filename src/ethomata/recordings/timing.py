@@ -23,8 +23,10 @@ def same_rate(one: float, other: float) -> bool:
 def with_frames(draft: Draft, expected: float | None) -> Draft:
     """`expected` is the study's rate, which an uneven clock takes if it is near its own."""
     table = draft.table
-    if TIME not in table.columns or table[TIME].has_nulls():
-        return replace(draft, table=table.drop(TIME, strict=False))
+    if TIME not in table.columns:
+        return draft
+    if table[TIME].has_nulls():
+        return replace(draft, table=table.drop(TIME))
     return _rate_of_frames(draft) if "frame" in table.columns else _frames_of_times(draft, expected)
 
 

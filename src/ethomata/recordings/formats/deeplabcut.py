@@ -31,10 +31,8 @@ def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
     values = table.read(wanted)
     if not values["frame"].is_sorted():
         values = values.sort("frame", maintain_order=True)
-    arrays = [values[str(at)].to_numpy() for at in used]
-    return from_columns(
-        grid.place, values.select("row", "frame"), [columns[at] for at in used], arrays, request
-    )
+    arrays = values.drop("row", "frame").to_numpy()
+    return from_columns(grid.place, values["row", "frame"], [columns[at] for at in used], arrays, request)
 
 
 def from_hdf5(file: Any, place: str, request: Request) -> list[Draft] | None:
@@ -50,7 +48,7 @@ def from_hdf5(file: Any, place: str, request: Request) -> list[Draft] | None:
         frames = rows["index"]
         for block in (name for name in rows.dtype.names if name.startswith("values_block_")):
             columns += pickles.contents(bytes(attributes[f"{block}_kind"]))
-            arrays += list(rows[block].T)
+            arrays.append(rows[block])
     elif "block0_items_nlevels" in store.attrs and "axis1" in store:
         frames = hdf5.array(store, "axis1")
         for block in range(store.attrs["nblocks"]):
@@ -62,7 +60,7 @@ def from_hdf5(file: Any, place: str, request: Request) -> list[Draft] | None:
                 for level in range(store.attrs[f"{items}_nlevels"])
             ]
             columns += zip(*levels, strict=True)
-            arrays += list(hdf5.array(store, f"block{block}_values").T)
+            arrays.append(hdf5.array(store, f"block{block}_values"))
     plain_names = all(
         len(column) in (3, 4) and all(isinstance(name, str) for name in column) for column in columns
     )
@@ -71,36 +69,39 @@ def from_hdf5(file: Any, place: str, request: Request) -> list[Draft] | None:
             f"{place}: this pandas store is not DeepLabCut's analysis of a video. Give that, or a CSV file."
         )
     table = pl.DataFrame({"frame": frames.astype(np.int64)})
-    return from_columns(place, table, [column[1:] for column in columns], arrays, request)
+    return from_columns(
+        place,
+        table,
+        [column[1:] for column in columns],
+        arrays[0] if len(arrays) == 1 else np.hstack(arrays),
+        request,
+    )
 
 
 def from_columns(
-    place: str,
-    frames: pl.DataFrame,
-    columns: Sequence[Sequence[str]],
-    arrays: Sequence[Floats],
-    request: Request,
+    place: str, frames: pl.DataFrame, columns: Sequence[Sequence[str]], values: Floats, request: Request
 ) -> list[Draft]:
-    """A column is named by its individual (if there are several), its point, and x, y or likelihood."""
+    """A column of `values` is named by its individual (if there are several), point and coordinate."""
     found = {
-        (column[-3] if len(column) > 2 else ONLY_AGENT, column[-2], column[-1].lower()): values
-        for column, values in zip(columns, arrays, strict=True)
+        (column[-3] if len(column) > 2 else ONLY_AGENT, column[-2], column[-1].lower()): at
+        for at, column in enumerate(columns)
     }
-    if len(found) < len(columns):
-        raise InputError(f"{place}: a point of one animal stands twice in the header. Rename or delete one.")
+    if len(found) < len(columns) or values.shape != (len(frames), len(columns)):
+        raise InputError(f"{place}: its header does not name each column once. Export the file again.")
     ids = list(dict.fromkeys(key[0] for key in found))
     ids = [name for name in ids if name != _UNIQUE] or ids
     names = list(dict.fromkeys(key[1] for key in found if key[0] in ids))
-    absent = np.full(len(frames), np.nan)
-    animals = [
-        Animal(
-            name,
-            frames,
-            *(
-                [found.get((name, point, axis), absent) for point in names]
-                for axis in ("x", "y", "likelihood")
-            ),
-        )
-        for name in ids
-    ]
+    where = np.array(
+        [
+            found.get((name, point, axis), -1)
+            for name in ids
+            for point in names
+            for axis in ("x", "y", "likelihood")
+        ]
+    ).reshape(len(ids), -1, 3)
+    if (where[..., :2] < 0).any():
+        # A point that an animal lacks is never seen.
+        values = np.column_stack([values, np.full(len(values), np.nan)])
+        where[where < 0] = len(columns)
+    animals = [Animal(name, frames, values, own) for name, own in zip(ids, where, strict=True)]
     return [draft_of(Poses(place, "DeepLabCut", names, animals), request.study)]

@@ -12,7 +12,7 @@ from ethomata.recordings.drafts import ONLY_AGENT, Draft, Request
 from ethomata.recordings.formats.tidy import sense_columns
 from ethomata.recordings.grids import Grid
 from ethomata.recordings.names import plain
-from ethomata.recordings.poses import Animal, Poses, draft_of
+from ethomata.recordings.poses import Animal, Poses, animal_of, draft_of
 from ethomata.recordings.recording import TIME
 from ethomata.recordings.tables import Table, table_under
 
@@ -67,4 +67,4 @@ def _animal(subject: str, table: Table, names: list[str], request: Request) -> A
     }
     rows = table.read({**when, **places}).sort(TIME, maintain_order=True)
     x, y = ([rows[f"@{axis}{name}"].to_numpy() for name in names] for axis in "XY")
-    return Animal(subject, rows.select(pl.exclude(*places)), x, y)
+    return animal_of(subject, rows.select(pl.exclude(*places)), x, y)

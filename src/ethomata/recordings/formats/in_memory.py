@@ -9,7 +9,7 @@ import polars as pl
 from ethomata.errors import InputError
 from ethomata.recordings.drafts import ONLY_AGENT, Draft, Request
 from ethomata.recordings.formats import deeplabcut, sleap
-from ethomata.recordings.poses import DEFAULT_CONFIDENCE, Animal, Poses, draft_of
+from ethomata.recordings.poses import DEFAULT_CONFIDENCE, Poses, animal_of, draft_of
 from ethomata.recordings.recording import TIME
 
 
@@ -44,7 +44,7 @@ def from_deeplabcut_frame(frame: Any, place: str, request: Request) -> list[Draf
     frame = frame.sort_index()
     columns = list(zip(*(frame.columns.get_level_values(name).astype(str) for name in levels), strict=True))
     frames = pl.DataFrame({"frame": frame.index.to_numpy(np.int64)})
-    return deeplabcut.from_columns(place, frames, columns, list(frame.to_numpy(np.float64).T), request)
+    return deeplabcut.from_columns(place, frames, columns, frame.to_numpy(np.float64), request)
 
 
 def from_movement(dataset: Any, place: str, request: Request) -> list[Draft]:
@@ -75,13 +75,7 @@ def from_movement(dataset: Any, place: str, request: Request) -> list[Draft]:
     else:
         when = pl.DataFrame({TIME: times.astype(np.float64)})
     animals = [
-        Animal(
-            name,
-            when,
-            list(x),
-            list(y),
-            None if scores is None else list(np.broadcast_to(scores[at], x.shape)),
-        )
+        animal_of(name, when, x, y, *[] if scores is None else [np.broadcast_to(scores[at], x.shape)])
         for at, (name, (x, y)) in enumerate(zip(ids, places, strict=True))
     ]
     least = {"SLEAP": sleap.CONFIDENCE}.get(dataset.attrs.get("source_software"), DEFAULT_CONFIDENCE)

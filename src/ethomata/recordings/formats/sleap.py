@@ -13,7 +13,7 @@ from ethomata.recordings.drafts import ONLY_AGENT, Draft, Request, no_identities
 from ethomata.recordings.formats.tidy import point_columns, points_of, sense_columns
 from ethomata.recordings.grids import Grid
 from ethomata.recordings.limits import check_unpacked
-from ethomata.recordings.poses import Animal, Poses, animals_in, draft_of
+from ethomata.recordings.poses import Animal, Poses, animal_of, animals_in, draft_of
 from ethomata.recordings.tables import table_under
 
 # A score is the height of a peak, not a probability, and this is the least that SLEAP keeps by default.
@@ -75,8 +75,8 @@ def _analysis(file: Any, place: str, request: Request) -> Draft:
             # A short track is a fragment, not an animal that is lost for the rest of the video.
             rows = slice(0, count) if seen[-1] - seen[0] >= count // 2 else slice(seen[0], seen[-1] + 1)
             frames = pl.DataFrame({"frame": np.arange(rows.start, rows.stop)})
-            own = None if scores is None else list(scores[at, :, rows])
-            animals.append(Animal(name, frames, list(x[:, rows]), list(y[:, rows]), own))
+            own = [] if scores is None else [scores[at, :, rows]]
+            animals.append(animal_of(name, frames, x[:, rows], y[:, rows], *own))
     return draft_of(Poses(place, "SLEAP", hdf5.texts(file, "node_names"), animals, CONFIDENCE), request.study)
 
 
@@ -141,7 +141,7 @@ def _animal(name: str, rows: pl.DataFrame, points: list[dict[str, Any]], count: 
         y[chosen] = table["y"][at] - shift
         if "score" in table:
             scores[chosen] = table["score"][at]
-    return Animal(name, rows.select("frame"), list(x.T), list(y.T), list(scores.T))
+    return animal_of(name, rows[["frame"]], x.T, y.T, scores.T)
 
 
 def _video_name(file: Any, video: int) -> str:

@@ -16,7 +16,7 @@ from ethomata.recordings.drafts import ONLY_AGENT, Draft, Request
 from ethomata.recordings.formats.tidy import sense_columns
 from ethomata.recordings.grids import Grid
 from ethomata.recordings.limits import check_unpacked
-from ethomata.recordings.poses import Animal, Poses, draft_of
+from ethomata.recordings.poses import Poses, animal_of, draft_of
 from ethomata.recordings.recording import TIME
 from ethomata.recordings.tables import Table, table_under
 
@@ -73,7 +73,7 @@ def joined(files: Sequence[tuple[Path, Fields]], request: Request) -> list[Draft
         found = 1.0 - fields.get("missing", np.zeros(len(fields["frame"])))
         x, y = zip(*points.values(), strict=True)
         animals.append(
-            Animal(named[2] if named else ONLY_AGENT, pl.DataFrame(columns), x, y, [found] * len(x))
+            animal_of(named[2] if named else ONLY_AGENT, pl.DataFrame(columns), x, y, [found] * len(x))
         )
     draft = draft_of(Poses(str(files[0][0]), "TRex", list(_points(first)), animals), request.study)
     if TIME in draft.table.columns and draft.table[TIME].has_nulls():

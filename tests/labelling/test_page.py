@@ -104,7 +104,7 @@ def test_a_logs_proposals_are_named_in_one_stroke_and_then_agreed_with(browser, 
         for count, action in enumerate(["one", "two"], 1):
             press(page, "Enter")
             name(page, action)
-            expect(page.locator("#totals")).to_contain_text(f"{3 * count} bouts")
+            expect(page.locator("#totals")).to_contain_text(f"{2 * count} bouts")
         expect(page.locator("#accuracy")).to_have_text("100%")
         expect(page.locator("#proposal")).to_contain_text("Agree")
         before = page.locator("#totals").inner_text()

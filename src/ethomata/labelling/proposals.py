@@ -8,7 +8,7 @@ from ethomata.arrays import Bools, Floats, Ints
 from ethomata.labelling.stretches import Stretch
 from ethomata.world.episodes import UNLABELLED, Episodes
 
-EXAMPLES = 3
+EXAMPLES = 2
 _MOST_PROPOSALS = 120
 _SHORTEST_SHARE = 1 / 3
 

@@ -165,6 +165,7 @@ function keysOf(desk) {
       ["PgUp PgDn", "another recording", { PageUp: () => desk.open(desk.number - 1), PageDown: () => desk.open(desk.number + 1) }],
       [", .", "slower or faster", { ",": () => desk.stepSpeed(-1), ".": () => desk.stepSpeed(1) }],
       ["- +", "zoom the close-up", { "-": () => stage.zoom(-1), "+": () => stage.zoom(1), "=": () => stage.zoom(1) }],
+      ["V", "only the video in the close-up", { v: () => stage.toggleBare() }],
       ["Shift ↑ ↓", "zoom the timeline", { "Shift+ArrowUp": () => timeline.zoom(0.5), "Shift+ArrowDown": () => timeline.zoom(2) }],
     ],
     Mark: [

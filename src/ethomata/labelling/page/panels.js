@@ -44,15 +44,15 @@ function showActions(desk) {
     const badge = key(ACTION_KEYS[slot] ?? "");
     Object.assign(badge.style, { background: colour, color: ink });
     return element("div", { className: "action" },
-      element("button", { className: "choose", title: name, onclick: () => desk.marking.mark(name) },
+      element("button", { className: "choose", title: `${name}: ${amount(bouts, frames)}`, onclick: () => desk.marking.mark(name) },
         badge,
         element("span", { className: "name clipped" }, name),
         element("span", { className: "recall numbers", title: "Its held-out frames that were found again" }, heldOut ? percent(heldOut[0] / heldOut[1]) : ""),
-        element("span", { className: "soft small numbers" }, amount(bouts, frames))),
+        element("span", { className: "amount soft small numbers" }, amount(bouts, frames))),
       element("button", { className: "rename", title: "Rename", ariaLabel: `Rename ${name}`, onclick: () => desk.marking.rename(name) }, "✎"));
   });
   const none = element("p", { className: "soft small" }, "None yet. Each action that you name gets a colour and a number key.");
-  none.style.margin = "0 0.4rem";
+  byId("actions").classList.toggle("many", actions.length > 7);
   byId("actions").replaceChildren(...(rows.length ? rows : [none]));
 }
 
@@ -81,7 +81,7 @@ function showProposal(desk) {
     const { fps, agents } = desk.files.recordings.find(({ name }) => name === stretch.recording);
     const who = [desk.files.recordings.length > 1 && stretch.recording, agents.length > 1 && stretch.agent].filter(Boolean);
     const properties = { className: "example numbers", ariaPressed: shown && index === marking.example, onclick: () => marking.present(proposal, index) };
-    return element("button", properties, [...who, timeWords(stretch.start, fps)].join(" "));
+    return element("button", properties, `${who.join(", ")} at ${timeWords(stretch.start, fps)}`.trim());
   });
   const button = (name, words, onclick, className = "") => element("button", { onclick, className }, key(name), ` ${words}`);
   const choices = shown

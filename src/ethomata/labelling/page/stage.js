@@ -3,13 +3,11 @@
 
 const UNLABELLED_COLOUR = "#a3abb3", CLOSE_UP_LEVELS = [1.5, 2.5, 4, 6, 10, 16, 25, 40, 80];
 const MOST_TRAILS = 40;
-// The opacity, in hexadecimal, of a colour that is only the model's guess.
-const PALE = "99";
 
 class Stage {
   constructor(desk) {
     const blank = { box: [0, 0, 1, 1], outline: [], obstacles: [], places: [], radius: 0 };
-    Object.assign(this, { desk, level: 3, centre: null });
+    Object.assign(this, { desk, level: 3, centre: null, bare: false });
     [this.whole, this.close] = ["arena", "close-up"].map((id) => new Arena(byId(id), blank));
     this.series = new Series(byId("series"));
     for (const arena of [this.whole, this.close]) {
@@ -24,6 +22,12 @@ class Stage {
 
   zoom(steps) {
     this.level = clamp(this.level + steps, 0, CLOSE_UP_LEVELS.length - 1);
+    this.desk.redraw();
+  }
+
+  /** The marks can hide a small animal in the video. */
+  toggleBare() {
+    this.bare = !this.bare;
     this.desk.redraw();
   }
 
@@ -82,26 +86,27 @@ class Stage {
     const { x, y } = this.centre ?? { x: (left + right) / 2, y: (low + high) / 2 };
     const half = Math.max(right - left, high - low) / CLOSE_UP_LEVELS[this.level] / 2;
     this.close.world = { ...world, box: [x - half, y - half, x + half, y + half], places: world.places.filter(({ at }) => Math.hypot(at[0] - x, at[1] - y) < 2 * half) };
-    this.close.draw({ ...scene, overlay: this.selectedPath(this.close.view) });
+    const { stretch } = desk.marking, selected = stretch ? [this.pathMark(this.close.view, stretch.start, stretch.end + 1, SELECTED, 8)] : [];
+    this.close.draw(this.bare && scene.backdrop ? { backdrop } : { ...scene, overlay: selected });
 
     // Room round the tracks, for walls that the agents never touch.
     const spare = desk.pen.tool && !backdrop ? 0.15 * Math.max(right - left, high - low) : 0;
     this.whole.world = { ...world, box: [left - spare, low - spare, right + spare, high + spare] };
-    this.whole.draw({ ...scene, overlay: desk.pen.marks(this.whole.view) });
+    // With neither walls nor video, the agent's own way is all that there is to go by.
+    const way = world.outline.length || backdrop ? [] : [this.pathMark(this.whole.view, -Infinity, Infinity, SOFT, 1)];
+    this.whole.draw({ ...scene, overlay: [...way, ...desk.pen.marks(this.whole.view)] });
 
-    const action = desk.bouts.at(chosen, frame)?.action, seen = isPlaced(place) || !frames.windowAt(frame);
+    const [action, guess] = [desk.bouts, desk.guesses].map((bouts) => bouts.at(chosen, frame)?.action);
+    const words = isPlaced(place) || !frames.windowAt(frame) ? (action ?? (guess ? `${guess}?` : "no label")) : "not seen";
     Object.assign(byId("caption"), { hidden: false, className: "clipped" }).replaceChildren(
-      swatch(desk.colourOf(action)), chosen, element("span", { className: "soft" }, ` · ${seen ? (action ?? "no label") : "not seen"}`),
+      swatch(desk.colourOf(action ?? guess)), chosen, element("span", { className: "soft" }, ` · ${words}`),
     );
   }
 
   agentAt(id, frame, trailSeconds) {
     const { desk } = this, { frames } = desk, from = frame - trailSeconds * desk.outline.second;
-    const coloured = [
-      ...desk.bouts.between(id, from, frame).map((bout) => ({ ...bout, colour: desk.colourOf(bout.action) })),
-      ...desk.guesses.between(id, from, frame).map((bout) => ({ ...bout, colour: desk.colourOf(bout.action) + PALE })),
-    ];
-    const colourAt = (at) => coloured.find(({ start, end }) => start <= at && at <= end)?.colour ?? UNLABELLED_COLOUR;
+    const bouts = [...desk.bouts.between(id, from, frame), ...desk.guesses.between(id, from, frame)];
+    const colourAt = (at) => desk.colourOf(bouts.find(({ start, end }) => start <= at && at <= end)?.action);
     return {
       id,
       ...frames.place(id, frame),
@@ -112,12 +117,10 @@ class Stage {
     };
   }
 
-  /** The way that the agent takes through the selected frames, so that a bout is seen at a glance. */
-  selectedPath(view) {
-    const { frames, marking, timeline } = this.desk, { stretch } = marking;
-    if (!stretch) return [];
-    const shown = framesFrom(Math.max(stretch.start, timeline.from), Math.min(stretch.end + 1, timeline.to));
-    const points = shown.map((frame) => frames.place(stretch.agent, frame)).map(({ x, y }) => view.toScreen(x, y));
-    return [{ d: linePath(points), stroke: SELECTED, width: 8, opacity: 0.25 }];
+  /** The way that the chosen agent takes through these frames, as far as the timeline shows them. */
+  pathMark(view, from, to, stroke, width) {
+    const { frames, agent, timeline } = this.desk;
+    const places = framesFrom(Math.max(from, timeline.from), Math.min(to, timeline.to)).map((frame) => frames.place(agent, frame));
+    return { d: linePath(places.map(({ x, y }) => view.toScreen(x, y))), stroke, width, opacity: 0.25 };
   }
 }

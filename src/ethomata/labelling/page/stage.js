@@ -1,13 +1,12 @@
 
 // The recording at the playhead: the whole arena beside a close-up of the chosen agent, or a log's channels.
 
-const UNLABELLED_COLOUR = "#a3abb3", CLOSE_UP_LEVELS = [1.5, 2.5, 4, 6, 10, 16, 25, 40, 80];
-const MOST_TRAILS = 40;
+const UNLABELLED_COLOUR = "#a3abb3", MOST_TRAILS = 40;
 
 class Stage {
   constructor(desk) {
     const blank = { box: [0, 0, 1, 1], outline: [], obstacles: [], places: [], radius: 0 };
-    Object.assign(this, { desk, level: 3, centre: null, bare: false });
+    Object.assign(this, { desk, level: 0, centre: null, bare: false });
     [this.whole, this.close] = ["arena", "close-up"].map((id) => new Arena(byId(id), blank));
     this.series = new Series(byId("series"));
     for (const arena of [this.whole, this.close]) {
@@ -21,7 +20,7 @@ class Stage {
   }
 
   zoom(steps) {
-    this.level = clamp(this.level + steps, 0, CLOSE_UP_LEVELS.length - 1);
+    this.level = clamp(this.level + steps, -6, 8);
     this.desk.redraw();
   }
 
@@ -82,10 +81,7 @@ class Stage {
       chosen,
     };
     const place = frames.place(chosen, frame), [left, low, right, high] = world.box;
-    if (isPlaced(place)) this.centre = place;
-    const { x, y } = this.centre ?? { x: (left + right) / 2, y: (low + high) / 2 };
-    const half = Math.max(right - left, high - low) / CLOSE_UP_LEVELS[this.level] / 2;
-    this.close.world = { ...world, box: [x - half, y - half, x + half, y + half], places: world.places.filter(({ at }) => Math.hypot(at[0] - x, at[1] - y) < 2 * half) };
+    this.close.world = this.surroundings(world);
     const { stretch } = desk.marking, selected = stretch ? [this.pathMark(this.close.view, stretch.start, stretch.end + 1, SELECTED, 8)] : [];
     this.close.draw(this.bare && scene.backdrop ? { backdrop } : { ...scene, overlay: selected });
 
@@ -101,6 +97,17 @@ class Stage {
     Object.assign(byId("caption"), { hidden: false, className: "clipped" }).replaceChildren(
       swatch(desk.colourOf(action ?? guess)), chosen, element("span", { className: "soft" }, ` · ${words}`),
     );
+  }
+
+  /** About a second's fast travel on each side. It follows the agent's mean place, so that jitter does not shake it. */
+  surroundings(world) {
+    const { frames, agent, clock: { frame }, outline: { second, fastStep } } = this.desk, [left, low, right, high] = world.box;
+    const reach = second >> 1, near = framesFrom(frame - reach, frame + reach).map((at) => frames.place(agent, at)).filter(isPlaced);
+    if (near.length) this.centre = ["x", "y"].map((axis) => near.reduce((sum, place) => sum + place[axis], 0) / near.length);
+    const [x, y] = this.centre ?? [(left + right) / 2, (low + high) / 2], side = Math.max(right - left, high - low);
+    const half = clamp(second * fastStep, side / 40, side / 4) / 1.4 ** this.level;
+    const places = world.places.filter(({ at }) => Math.hypot(at[0] - x, at[1] - y) < 2 * half);
+    return { ...world, places, box: [x - half, y - half, x + half, y + half] };
   }
 
   agentAt(id, frame, trailSeconds) {

@@ -96,7 +96,7 @@ def predictions(arguments):
     print(f"Foragers; {cost}. Median frames to ten deliveries over {arguments.runs} runs: true, predicted")
     rng, true = np.random.default_rng(1), foraging.true_machine()
     targets = pl.read_parquet(FORAGERS[0]).filter(frame=0, kind="target").select("x", "y").to_numpy()
-    for agents, lost, frames in ((4, (), 7000), (36, (), 1000), (12, ("bumped",), 4000)):
+    for agents, lost, frames in ((4, (), 20_000), (36, (), 500), (12, ("bumped",), 5000)):
         rules = tuple(rule for rule in foraging.RULES if rule.when not in lost)
         starts = [foraging.fresh_start("run", rng, agents=agents) for _ in range(arguments.runs)]
         starts = [replace(start, objects={"target": targets}) for start in starts]
@@ -105,7 +105,9 @@ def predictions(arguments):
         )
         truth = np.median(sum((simulation.advance(500).delivered < 10).sum(0) for _ in range(frames // 500)))
         changes = {"agents": agents, "knock_out": lost, "frames": frames, "replicates": arguments.runs}
-        found = experiment(model, FORAGERS[0], deliveries=10, **changes)["changed", "time_to_deliveries"]
+        found = experiment(model, FORAGERS[0], deliveries=10, control=False, **changes)[
+            "changed", "time_to_deliveries"
+        ]
         print(
             f"  {agents} agents{', bumping knocked out' * bool(lost)}: {truth:.0f}, {found.value:.0f} "
             f"[{found.interval[0]:.0f} to {found.interval[1]:.0f}] ({found.value / truth - 1:+.0%})"

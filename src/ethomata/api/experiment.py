@@ -38,6 +38,7 @@ def experiment(
     frames: int | None = None,
     replicates: int = 20,
     seed: int = 0,
+    control: bool = True,
     tracks: bool = False,
 ) -> Experiment:
     """Run the model many times with these changes and without, and give the outcomes with intervals.
@@ -49,6 +50,7 @@ def experiment(
     replace: the id of the one agent that the model takes over, while the others are replayed.
     rival, rivals: a second model in the same world, and how many of the agents it runs; by default half.
     deliveries: also measure the time to this many.
+    control: whether to run the unchanged model too.
     tracks: keep the first run with the changes as a tidy table, in the result's `tracks`.
     """
     from ethomata.api.model import as_model
@@ -105,6 +107,7 @@ def experiment(
         rival=other,
         rivals=rivals,
         deliveries=deliveries,
+        control=control,
         tracks=tracks,
     )
     if question.frames * replicates * (agents or 1) > MAX_ROWS:

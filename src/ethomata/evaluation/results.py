@@ -10,6 +10,7 @@ from ethomata.evaluation.labels import LabelScores
 
 # A model must be this much closer than the blind one before its senses are said to help.
 _CLEARLY = 0.75
+_BETTER = 0.9
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,13 @@ class Evaluation:
     @property
     def passed(self) -> bool:
         """Whether all is reproduced and, for a log, the commands are followed."""
-        follows = self.spatial or all(
-            last.model <= min(last.repeat, last.real) for last in self.forecasts[-1:]
-        )
-        return follows and all(measure.reproduced for measure in self.measures)
+        return not self._strays and all(measure.reproduced for measure in self.measures)
+
+    @property
+    def _strays(self) -> bool:
+        """Whether a log's commands, far ahead, are predicted no better than without a model."""
+        last = () if self.spatial else self.forecasts[-1:]
+        return any(one.model > _BETTER * min(one.repeat, one.real) for one in last)
 
     @property
     def verdict(self) -> str:
@@ -107,6 +111,7 @@ class Evaluation:
             else f"The model cannot fully stand in for the recordings: it reproduces {len(good)} of "
             f"{len(self.measures)} measures."
         ]
+        lines += ["It does not follow the recorded commands."] * self._strays
         lines += [f"Reproduced: {_titles(good)}."] * bool(good)
         lines += [f"Not reproduced: {_titles(bad)}."] * bool(bad)
         lines += [f"Little or no better than a blind model: {_titles(sightless)}."] * bool(sightless)
@@ -203,5 +208,9 @@ def _titles(measures: Iterable[Measure]) -> str:
 
 def _against(error: float, other: float) -> str:
     return (
-        "better than" if error < 0.9 * other else "worse than" if 0.9 * error > other else "about as well as"
+        "better than"
+        if error < _BETTER * other
+        else "worse than"
+        if _BETTER * error > other
+        else "about as well as"
     )

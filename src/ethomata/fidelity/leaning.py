@@ -35,7 +35,7 @@ class Examples:
     def __init__(
         self, learned: Learned, episodes: Episodes, targets: Sequence[Target], rng: np.random.Generator
     ) -> None:
-        self._machine, self._encoded = learned.machine, learned.encoded
+        self.original, self._encoded = learned.machine, learned.encoded
         names = (episodes.recording_names[recording] for recording in episodes.recordings.tolist())
         paces = paces_of(learned.machine, zip(names, episodes.ids, strict=True))
         self._motors = at_common_pace(episodes, paces).motors
@@ -73,10 +73,10 @@ class Examples:
             weights = np.maximum(self._weights[index], least_weights)
             return neighbour_controller(self._encoded[kept], self._motors[kept], weights)
 
-        actions = list(self._machine.actions)
+        actions = list(self.original.actions)
         for index, controller in zip(self._rows, in_threads(rebuilt, self._rows), strict=True):
             actions[index] = replace(actions[index], controller=controller)
-        return replace(self._machine, actions=tuple(actions))
+        return replace(self.original, actions=tuple(actions))
 
 
 def features_about(machine: Machine, senses: Collection[str]) -> Floats:

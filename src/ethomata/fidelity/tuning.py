@@ -19,7 +19,8 @@ _FEWEST_FRAMES, _MOST_FRAMES = 200, 1500
 _STEPS_OF_A_TRIAL, _STEPS_IN_ALL, _MOST_TRIALS = 160_000, 2_400_000, 15
 _CLOSE_ENOUGH, _AIM = 0.1, 0.05
 _ADDED_WEIGHTS = (0.4, 0.8)
-_FIRST_RATE = 0.15
+_FIRST_RATE = 0.25
+_ROUNDS_OF_LEANING_ALONE, _MORE_ATTENTION = 2, 1.4
 _CLEAR_GAIN, _BUDGET_SLACK = 0.8, 0.03
 
 
@@ -69,25 +70,30 @@ def _trials(learned: Learned, episodes: Episodes, starts: Sequence[Start]) -> Tr
 def _search(
     examples: Examples, missed: Floats, trials: Trials, first: Outcome, rng: np.random.Generator
 ) -> Machine:
-    """Try the missed senses at each weight; then lean towards what the runs fall short of, round by round."""
+    """Try the missed senses at each weight. Then, round by round, lean towards what the runs fall short of,
+    and attend more to the thing that is worst reproduced."""
     leanings = np.zeros(first.shortfalls.size)
-    tried = [(first, 0.0)]
+    tried = [(first, 0 * missed)]
     for weight in _ADDED_WEIGHTS if missed.any() else ():
-        tried.append((trials.run(examples.machine(weight * missed, leanings), rng), weight))
-    outcome, weight = min(tried, key=lambda pair: pair[0].loss)
+        tried.append((trials.run(examples.machine(weight * missed, leanings), rng), weight * missed))
+    outcome, weights = min(tried, key=lambda pair: pair[0].loss)
     # Measures move together, so each is given only its own part of a step.
     apart = np.linalg.inv(examples.overlap() + 0.5 * np.eye(len(leanings)))
     rates, last = np.full(len(leanings), _FIRST_RATE), np.zeros(len(leanings))
-    history = [(outcome.loss, leanings)]
+    history = [(outcome.loss, weights, leanings)]
     rounds = min(_STEPS_IN_ALL // trials.work, _MOST_TRIALS) - len(tried) - 1
-    for _ in steps(range(rounds), "Tuning the controllers by running them"):
+    for done in steps(range(rounds), "Tuning the controllers by running them"):
         if outcome.distances.max() <= _AIM:
             break
         wanted = apart @ outcome.shortfalls.ravel()
-        rates *= np.select([wanted * last > 0, wanted * last < 0], [1.35, 0.6], 1)
-        leanings, last = leanings + rates.clip(max=1) * wanted, wanted
-        outcome = trials.run(examples.machine(weight * missed, leanings), rng)
-        history.append((outcome.loss, leanings))
-    history.sort(key=lambda pair: pair[0])
-    near_best = [each for loss, each in history[:3] if loss <= 1.3 * history[0][0]]
-    return examples.machine(weight * missed, np.mean(near_best, axis=0))
+        rates = (rates * np.select([wanted * last > 0, wanted * last < 0], [1.35, 0.6], 1)).clip(max=1)
+        leanings, last = leanings + rates * wanted, wanted
+        if done >= _ROUNDS_OF_LEANING_ALONE:
+            worst = trials.targets[outcome.distances.argmax()].name
+            weights = weights * _MORE_ATTENTION ** features_about(examples.original, [worst])
+        outcome = trials.run(examples.machine(weights, leanings), rng)
+        history.append((outcome.loss, weights, leanings))
+    # The best round was also a lucky one, so those nearly as good are averaged with it.
+    history.sort(key=lambda entry: entry[0])
+    near_best = [entry for entry in history[:3] if entry[0] <= 1.3 * history[0][0]]
+    return examples.machine(*(np.mean([entry[part] for entry in near_best], axis=0) for part in (1, 2)))

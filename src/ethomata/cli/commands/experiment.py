@@ -61,6 +61,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--deliveries", type=int, metavar="N", help="also measure the time to this many")
     parser.add_argument("--frames", type=int, metavar="N", help="default: as many as --start has, else 1000")
     parser.add_argument("--replicates", type=int, default=20, metavar="N", help="runs of each condition (20)")
+    parser.add_argument("--no-control", action="store_true", help="make only the runs with the changes")
     parser.add_argument("-o", "--output", metavar="FILE", help="also write the tracks of one changed run")
     shared.add_seed(parser)
     shared.add_json(parser)
@@ -78,6 +79,7 @@ def run(arguments: Namespace) -> None:
         arguments.start,
         objects=dict(arguments.objects or ()),
         rules=dict(arguments.rule or ()),
+        control=not arguments.no_control,
         tracks=bool(arguments.output),
         **{name: getattr(arguments, name) for name in _OPTIONS},
     )

@@ -44,6 +44,7 @@ class Question:
     rival: Machine | None = None
     rivals: int | None = None
     deliveries: int | None = None
+    control: bool = True
     tracks: bool = False
 
 
@@ -67,13 +68,20 @@ def answered(
         own = replace(question, world=machine.study)
         own = replace(own, agents=None, objects={}) if recordings else own
         unchanged = Team(CONTROL, altered(machine, (), {}), slice(None))
-        control = Condition(machine.study, _starts(recordings, own, for_control), [unchanged])
+        if question.control or not changes:
+            control = Condition(machine.study, _starts(recordings, own, for_control), [unchanged])
     conditions = [one for one in (control, changed if changes else None) if one]
     for condition in conditions:
         _check_size(condition, question.deliveries)
     found: list[Runs] = [
-        run_condition(one, frames, question.deliveries, question.tracks and one is conditions[-1], stream)
-        for one, stream in zip(conditions, (for_control, for_changed), strict=False)
+        run_condition(
+            one,
+            frames,
+            question.deliveries,
+            question.tracks and one is conditions[-1],
+            for_control if one is control else for_changed,
+        )
+        for one in conditions
     ]
     for runs in found:
         groups |= runs.outcomes

@@ -37,7 +37,7 @@ def _sketch(remarks: list[_Remark]) -> Sketch:
     if len(named) == 2 and named[0].word == named[1].word:
         words = [f"{named[0].column} and {words[1]}"]
     details = [f"{one.column} {one.word}" for one in salient[_NAMED:]]
-    return Sketch(words, details, "; ".join(f"{one.column} {one.phrase}" for one in salient[:_DESCRIBED]))
+    return Sketch(words, details, "; ".join(f"{one.column} {one.phrase}" for one in remarks if one in salient[:_DESCRIBED]))
 
 
 def _remark(episodes: Episodes, index: int, whole: Floats, bouts: Bouts) -> _Remark:
@@ -61,9 +61,10 @@ def _remark(episodes: Episodes, index: int, whole: Floats, bouts: Bouts) -> _Rem
             rounded(float(np.median(known(values[rows])))) for rows in (firsts, firsts + bouts.lengths - 1)
         )
         return _Remark(offset + 2 * activity, name, word, f"goes from {start} to {end}")
-    if links and abs(link := max(links, key=abs)) > 0.7:
-        word = f"{'with' if link > 0 else 'against'} {episodes.layout.senses[links.index(link)].name}"
-        return _Remark(offset + 2 * activity, name, word, f"moves {word} (correlation {link:.2f})")
+    if links and abs(link := max(links, key=abs)) > 0.6:
+        sense = episodes.layout.senses[links.index(link)].name
+        phrase = f"moves {'with' if link > 0 else 'against'} {sense} (correlation {link:.2f})"
+        return _Remark(offset + 2 * activity, name, f"following {sense}", phrase)
     phrase = f"varies about {rounded(level)} (sd {rounded(float(seen.std()))})"
     if activity > offset:
         return _Remark(activity * (activity > 0.2), name, "varying", phrase)

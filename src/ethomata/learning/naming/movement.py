@@ -29,14 +29,15 @@ def sketch_movement(episodes: Episodes, study: Study, bouts: list[Bouts]) -> lis
 
 def _gait(episodes: Episodes, bouts: Bouts, leftward: int) -> _Gait:
     motors = episodes.motors[bouts.rows]
-    moved = motors[np.isfinite(motors[:, 0]), :2]
-    steady = (
-        stretch_means(moved, cut_evenly(np.array([len(moved)]), 4)[0]) if len(moved) else np.zeros((1, 2))
-    )
+    headings = np.exp(1j * np.nancumsum(motors[:, 2]))
+    steps = (motors[:, 0] + 1j * motors[:, 1]) * headings
+    # Over a few frames, tracking noise and wiggles cancel.
+    starts = cut_evenly(bouts.lengths, 4)[0]
+    travel = np.abs(stretch_means(steps, starts)) if len(steps) else np.zeros(1)
     turns = known(motors[:, 2])
     return _Gait(
-        speed=float(np.hypot(*steady.T).mean()),
-        forward=float(steady[:, 0].mean()),
+        speed=float(travel.mean()),
+        forward=float(known(motors[:, 0]).mean()),
         turn=leftward * float(np.sin(turns).mean()),
         wobble=float(turns.std()),
         onward=float(np.cos(turns).mean()),
@@ -75,21 +76,22 @@ def _sketch(gait: _Gait, gaits: list[_Gait], fps: float | None) -> Sketch:
         )
     side = "left" if gait.turn > 0 else "right"
     swaying = gait.sway > max(1.5 * min(one.sway for one in gaits), 2 * gait.speed, fastest)
+    turns = abs(gait.turn) > max(0.02, 0.2 * gait.wobble)
     manners = {
         gait.aim: bool(gait.aim),
-        f"turning {side}": abs(gait.turn) > max(0.02, 0.2 * gait.wobble),
+        f"turning {side}": turns,
         "wiggling": swaying,
         "backwards": pace != "still" and gait.forward < -0.5 * gait.speed,
         "turning back": pace != "still" and gait.onward < -0.1,
     }
     manner = [words for words, holds in manners.items() if holds]
-    steady = gait.wobble < np.sqrt(min(one.wobble for one in gaits) * max(one.wobble for one in gaits))
     words = manner[:1] if pace in ("moving", "still") and manner else [pace, *manner[:1]]
+    course = ("straight", "steady", "erratic")[
+        np.searchsorted([0.05, 0.5], gait.wobble / (max(one.wobble for one in gaits) or 1))
+    ]
     rate, unit = (fps, "second") if fps else (1, "frame")
-    description = (
-        f"Moves {rounded(gait.speed * rate)} a {unit}{''.join(f', {words}' for words in manner if words != f'turning {side}')}, "
-        f"and turns {rounded(abs(gait.turn) * rate)} rad a {unit} to the {side} on average "
-        f"(sd {rounded(gait.wobble)} rad a frame)"
-    )
-    details = [*manner[1:], "steady" if steady else "erratic", f"speed {rounded(gait.speed * rate)}"]
-    return Sketch(words, details, description)
+    speed = rounded(gait.speed * rate)
+    doing = [f"Moves {speed} a {unit}", *(one for one in manner if one != f"turning {side}")]
+    turning = f"{rounded(abs(gait.turn) * rate)} rad a {unit} to the {side}" if turns else "to neither side"
+    description = f"{', '.join(doing)}, turning {turning} (sd {rounded(gait.wobble)} rad a frame)"
+    return Sketch(words, [*manner[1:], course, f"speed {speed}"], description)

@@ -1,6 +1,8 @@
 import pickle
+import re
 import subprocess
 import sys
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -45,6 +47,9 @@ SPELLINGS = {
     "a row of units": f"{HEADER}\n,,cm,cm,\n{BODY}",
     "a repeated header": CLEAN.replace("0,a2", f"{HEADER}\n0,a2"),
     "usual titles": f"Frame No,Track ID,Position X (px),Position Y (px),Behaviour\n{BODY}",
+    "a row of dashes": f"{HEADER}\n-,,-,-,\n{BODY}",
+    "a line of spaces before the ids": "id,frame,x,y,action\n  \n"
+    + re.sub(r"(?m)^(\d),(\w+)", r"\2,\1", BODY),
     "R's blanks": CLEAN.replace(",,,", ",NA,NA,NA"),
     "a typographic minus": CLEAN.replace("-", "\u2212"),
     "frames with points": CLEAN.replace("\n0,", "\n0.0,").replace("\n1,", "\n1.0,"),
@@ -60,6 +65,18 @@ def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, spelling):
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_the_encodings_of_windows_are_read(tmp_path, encoding):
     assert_frame_equal(read_one(written(tmp_path / "t.csv", CLEAN, encoding)).table, EXPECTED)
+
+
+@given(st.text(st.characters(categories=["L", "S"], min_codepoint=128), min_size=1, max_size=4))
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path_factory, name):
+    path = written(tmp_path_factory.getbasetemp() / "names.csv", f"frame,id,x,y\n0,{name},\u22121,2\n")
+    assert read_one(path).table.row(0) == (unicodedata.normalize("NFC", name), 0, None, -1, 2)
+
+
+@pytest.mark.parametrize(("frames", "meant"), [("1.000 2.000", [1, 2]), ("999 1.000", [999, 1000])])
+def test_a_point_in_a_frame_number_is_read_by_its_neighbours(tmp_path, frames, meant):
+    text = "frame;x;y\n" + "".join(f"{frame};1;2\n" for frame in frames.split())
+    assert read_one(written(tmp_path / "t.csv", text)).table["frame"].to_list() == meant
 
 
 def test_frames_parquet_and_workbooks_read_alike(tmp_path):
@@ -91,6 +108,7 @@ def test_frames_parquet_and_workbooks_read_alike(tmp_path):
         (CLEAN.replace("1,a2", "1,"), r"row 5: the id is empty"),
         (CLEAN.replace("0.5,4.125", "0,5,4,125"), r"more cells than the header"),
         ('frame,x,y\n0,"1,234",2\n1,3,4\n', r"row 2.*decimals or thousands"),
+        ("frame;x;y\n0;769.928;2,5\n1;3;4\n", r"row 2.*decimals or thousands"),
         (CLEAN[:-16], r"cut short"),
         ("frame,x,y,x\n0,1,2,3\n", r'two columns are called "x"'),
         ("frame,x,y,carrying\n0,1,2,3\n", r"row 2: carrying is 3"),

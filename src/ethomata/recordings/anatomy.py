@@ -45,6 +45,7 @@ def chosen_points(names: Sequence[str], places: Places, then: Places, agent: Bod
             "cleaning.confidence in the study."
         )
     well_seen = np.flatnonzero(on_body & (seen >= _SEEN_ENOUGH * seen[on_body].max())).tolist()
+    well_seen.sort(key=names.__getitem__)
     usable = {plain(names[at]): at for at in well_seen}
 
     def first_of(known: str, taken: list[int]) -> list[int]:

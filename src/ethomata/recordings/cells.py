@@ -17,8 +17,21 @@ _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+(?:{1}\d*)?$"
 _GROUPED_BY_COMMAS, _GROUPED_BY_POINTS = _GROUPED.format(",", r"\."), _GROUPED.format(r"\.", ",")
 _CLOCK = r"^(?:(?<hours>\d+):)?(?<minutes>\d+):(?<seconds>\d\d(?:[.,]\d+)?)$"
 _DATE = r"^\d{4}[-/]\d\d?[-/]\d\d?"
+_UNCLEAR_MARK = (
+    "has a {} that may mark decimals or thousands. Save the numbers with a decimal point and no thousands "
+    "separator."
+)
 _LAST_FRAME = 2**53
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "msec": 1e-3, "min": 60.0, "h": 3600.0}
+_SECONDS = {
+    "ns": 1e-9,
+    "us": 1e-6,
+    "µs": 1e-6,
+    "μs": 1e-6,
+    "ms": 1e-3,
+    "msec": 1e-3,
+    "min": 60.0,
+    "h": 3600.0,
+}
 MAX_ACTIONS = 1000
 
 
@@ -33,6 +46,7 @@ class Cells:
     separator: str = ","
     unit: str = ""
     from_text: bool = False
+    beside_decimal_commas: bool = False
 
     def refuse(self, wrong: pl.Series, cause: str) -> NoReturn:
         at = wrong.arg_true()[0]
@@ -77,9 +91,10 @@ def whole_numbers(cells: Cells) -> pl.Series:
         if -_LAST_FRAME < cast(int, values.min()) <= cast(int, values.max()) < _LAST_FRAME:
             return values
     if cells.values.dtype == pl.String:
-        text = cells.text().str.replace(r"^([1-9]\d{0,2})[,.](\d{3})$", "$1$2")
-        # 1.000 is a thousand beside 999, but one beside 0.000.
-        if not text.str.contains(r"[.,]").any():
+        given = cells.text().str.normalize("NFKC")
+        text = given.str.replace(r"^([1-9]\d{0,2})[,.](\d{3})$", "$1$2")
+        # 1.000 is a thousand beside 999 or 1.001, but one beside 2.000 alone.
+        if not text.str.contains(r"[.,]").any() and not given.str.contains(r"[.,]000$").all():
             cells = replace(cells, values=text)
     values = numbers(cells)
     wrong = (values != values.round()) | ~(values.abs() <= _LAST_FRAME)
@@ -130,9 +145,9 @@ def names(cells: Cells, blank: Callable[[str], bool] = lambda name: not name) ->
     values = cells.values
     if values.dtype.is_float():
         values = values.fill_nan(None)
-    if not (values.dtype.is_numeric() or values.dtype in (pl.String, pl.Categorical, pl.Enum)):
+    if not (values.dtype.is_numeric() or isinstance(values.dtype, pl.String | pl.Categorical | pl.Enum)):
         values = cells.text()
-    if not (cells.from_text and values.dtype == pl.Categorical):
+    if not (cells.from_text and isinstance(values.dtype, pl.Categorical)):
         values = values.cast(pl.String).cast(own_categories())
     assert isinstance(values.dtype, pl.Categorical)
     given = values.dtype.categories.to_series().to_list()
@@ -152,14 +167,14 @@ def named(codes: Ints, names: list[str]) -> pl.Series:
     return pl.Series(codes).cat.to(pl.Enum(names))
 
 
-def actions(cells: Cells) -> pl.Series:
-    """Names of actions, each in its commonest spelling. "none" is a name, but NA is R's word for no label."""
+def keywords(cells: Cells) -> pl.Series:
+    """Actions, kinds or groups, each in its commonest spelling. "none" is one, but NA is R's blank."""
     values = names(cells, lambda name: name.lower() in BLANKS and name.lower() != "none")
     spellings = categories(values)
     if len(spellings) > MAX_ACTIONS:
         raise InputError(
-            f'{cells.place}: the column "{cells.title}" holds over {MAX_ACTIONS:,} different actions. '
-            "If these are not labels, rename it."
+            f'{cells.place}: the column "{cells.title}" holds over {MAX_ACTIONS:,} different words. '
+            "If it is meant for something else, rename it."
         )
     if len(set(map(action_key, spellings))) == len(spellings):
         return values
@@ -175,25 +190,22 @@ def categories(values: pl.Series) -> list[str]:
 
 def _parsed(text: pl.Series, cells: Cells) -> pl.Series:
     quick = text.cast(pl.Float64, strict=False)
-    if quick.null_count() == text.null_count():
+    if quick.null_count() == text.null_count() and not cells.beside_decimal_commas:
         return quick
     text = text.str.normalize("NFKC").str.to_lowercase().replace(_YES_AND_NO).str.replace("\u2212", "-")
-    text = text.str.replace_all(r"(\d)[\s'\u2019](\d{3})", "$1$2")
+    text = text.str.replace_all(r"\b[\s'\u2019](\d{3})", "$1")
     with_commas = text.filter(text.str.contains(",", literal=True))
-    if with_commas.is_empty():
-        return text.cast(pl.Float64, strict=False)
-    if with_commas.str.contains(_GROUPED_BY_COMMAS).all():
+    if len(with_commas) and with_commas.str.contains(_GROUPED_BY_COMMAS).all():
         if text.str.contains(r"\.|,.*,").any():
             return text.str.replace_all(",", "").cast(pl.Float64, strict=False)
         if cells.separator != ";" and (cells.separator == "," or len(with_commas) < text.count()):
-            cells.refuse(
-                text.str.contains(","),
-                "has a comma that may mark decimals or thousands. Save the numbers with a decimal point "
-                "and no thousands separator.",
-            )
+            cells.refuse(text.str.contains(","), _UNCLEAR_MARK.format("comma"))
     grouped = text.str.contains(_GROUPED_BY_POINTS).fill_null(False)
-    if text.str.contains(r"\..*,").any():
+    pointed = text.str.contains(".", literal=True).fill_null(False)
+    if text.str.contains(r"\..*[.,]").any():
         text = text.str.replace_all(".", "", literal=True).zip_with(grouped, text)
+    elif (cells.beside_decimal_commas or len(with_commas)) and pointed.any() and (pointed == grouped).all():
+        cells.refuse(pointed, _UNCLEAR_MARK.format("point"))
     return text.str.replace(",", ".").cast(pl.Float64, strict=False)
 
 

@@ -124,7 +124,9 @@ def text_grid(path: Path) -> TextGrid:
     match = decoded(head, path)
     text = str(match)
     if "\0" in text:
-        raise InputError(f"{path}: this is not a format that ethomata reads, or it is damaged.")
+        raise InputError(
+            f"{path}: it holds NUL bytes, so it is damaged or no format that is read. Export it again."
+        )
     lines = _first_lines(text)
     separator = _separator(lines)
     if (

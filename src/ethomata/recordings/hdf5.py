@@ -39,7 +39,7 @@ def _inflated(dataset: Any) -> Floats:
     check_unpacked(size, dataset.file.id.get_filesize(), dataset.file.filename)
     corners: list[tuple[int, ...]] = []
     dataset.id.chunk_iter(lambda chunk: corners.append(chunk.chunk_offset))
-    chunks = [(corner, *dataset.id.read_direct_chunk(corner)) for corner in corners]
+    chunks: list[tuple[Any, ...]] = [(corner, *dataset.id.read_direct_chunk(corner)) for corner in corners]
     values = np.full(dataset.shape, dataset.fillvalue, dataset.dtype)
 
     def inflate(some: slice) -> None:

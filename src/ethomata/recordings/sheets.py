@@ -40,7 +40,7 @@ def entries_of(grid: Grid, folder: Path) -> list[Entry]:
     table.need("file", remedy="A sheet of recordings names a file in each row.")
     _refuse_misspellings(table.header, grid.place)
     rows = table.read(
-        {name: (table.find(name), cells.names) for name in TEXTS}
+        {name: (table.find(name), cells.keywords if name == "group" else cells.names) for name in TEXTS}
         | {name: (table.find(name), cells.numbers) for name in NUMBERS}
     )
     entries = []

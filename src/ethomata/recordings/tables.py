@@ -1,6 +1,7 @@
 """A grid with a header: columns found by name, and read as numbers, times or names."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -17,21 +18,22 @@ Reading = Callable[[Cells], pl.Series]
 Wanted = Mapping[str, tuple[int | None, Reading]]
 
 _UNIT = re.compile(
-    r"\s?[(\[]([^()\[\]]{0,20})[)\]]$|[_ ](px|pixels?|[cmuµk]?m|[muµn]?s|m?sec|rad|deg|degrees)$",
+    r"\s?[(\[]([^()\[\]]{0,20})[)\]]$|[_ ](px|pixels?|[cmuµμk]?m|[muµμn]?s|m?sec|rad|deg|degrees)$",
     re.IGNORECASE,
 )
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+_DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d+")
 _HINTS: dict[Reading, type[pl.DataType]] = {
     cells.whole_numbers: pl.Int64,
     cells.names: pl.Categorical,
-    cells.actions: pl.Categorical,
+    cells.keywords: pl.Categorical,
 }
 
 
 @lru_cache(4096)
 def key_of(title: str) -> str:
     """A column's title without its case, punctuation and unit."""
-    return plain(_UNIT.sub("", title))
+    return plain(_UNIT.sub("", unicodedata.normalize("NFKC", title)))
 
 
 def is_number(cell: str) -> bool:
@@ -81,26 +83,50 @@ class Table:
         for row in self.grid.top[self.start :]:
             if any(row[len(self.header) :]):
                 raise stray_cells(f'{self.place}, in the row "{self.grid.separator.join(row)[:60]}"')
-        body = self.grid.body(self.start, {at: _HINTS.get(how, pl.Float64) for at, how in present.values()})
+        commas = self._has_decimal_commas([at for at, _ in present.values()])
+        hints = {at: pl.String if commas else _HINTS.get(how, pl.Float64) for at, how in present.values()}
+        body = self.grid.body(self.start, hints)
         body = self._without_padding(body)
         if body.is_empty():
             raise InputError(f"{self.place}: there are no rows under the header. Export the file again.")
         rows, separator, from_text = body["row"], self.grid.separator, isinstance(self.grid, TextGrid)
         columns = {
             name: reading(
-                Cells(body[str(at)], rows, self.place, self.header[at], separator, self.unit(at), from_text)
+                Cells(
+                    body[str(at)],
+                    rows,
+                    self.place,
+                    self.header[at],
+                    separator,
+                    self.unit(at),
+                    from_text,
+                    commas,
+                )
             )
             for name, (at, reading) in present.items()
         }
         return pl.DataFrame({"row": rows, **columns})
+
+    def _has_decimal_commas(self, columns: list[int]) -> bool:
+        rows = self.grid.top[self.start :] if self.grid.separator != "," else []
+        return any(
+            _DECIMAL_COMMA.fullmatch(row[at])
+            for row in rows
+            for at in columns
+            if at < len(row) and "," in row[at]
+        )
 
     def _without_padding(self, body: pl.DataFrame) -> pl.DataFrame:
         columns = [column for column in body if column.name != "row"]
         if any(column.dtype.is_numeric() and not column.has_nulls() for column in columns):
             return body
         padding = [
-            pl.col(column.name).str.strip_chars().fill_null("").is_in(["", self.header[int(column.name)]])
-            if column.dtype == pl.String
+            pl.col(column.name)
+            .cast(pl.String)
+            .str.strip_chars()
+            .fill_null("")
+            .is_in(["", self.header[int(column.name)]])
+            if isinstance(column.dtype, pl.String | pl.Categorical)
             else pl.col(column.name).is_null()
             for column in columns
         ]
@@ -131,7 +157,7 @@ def table_at(grid: Grid, header: int) -> Table:
     numeric = [at for at, cell in enumerate(below[-1] if below else []) if is_number(cell)]
     for row in below:
         over_numbers = [row[at].lower() for at in numeric if at < len(row)]
-        if all(cell in cells.BLANKS or cell.lstrip("+-") == "inf" for cell in over_numbers):
+        if set(row) - {"", "-"} and all(cell.lstrip("+-") in (*cells.BLANKS, "inf") for cell in over_numbers):
             break
         if any(re.match(r"[-+.]?\d", cell) and not cell.startswith("1/") for cell in over_numbers):
             break

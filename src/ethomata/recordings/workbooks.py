@@ -1,5 +1,6 @@
 """The sheets of an xlsx workbook, as grids."""
 
+import logging
 import re
 import zipfile
 from dataclasses import dataclass
@@ -35,6 +36,8 @@ def sheet_grids(path: Path) -> list[SheetGrid]:
     """The sheets that are not empty."""
     import fastexcel
 
+    # It would warn of every empty column.
+    logging.getLogger("fastexcel").setLevel(logging.ERROR)
     _check_size(path)
     book = fastexcel.read_excel(path.read_bytes())
     grids = []

@@ -8,6 +8,9 @@ from ethomata.errors import InputError
 if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch
 
+# In order of preference: nearly any bytes are valid in the last.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 def start_of(path: Path, size: int) -> bytes:
     try:
@@ -21,7 +24,8 @@ def decoded(content: bytes, path: Path) -> "CharsetMatch":
     """The text, by `str`, and its `encoding`."""
     from charset_normalizer import from_bytes
 
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0).best()
+    fits = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100.0, preemptive_behaviour=False)
+    text = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
     if text is None:
         raise InputError(f"{path}: this is not text, or it is damaged. Save it again as UTF-8.")
     return text

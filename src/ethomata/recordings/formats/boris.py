@@ -33,7 +33,7 @@ def from_grid(grid: Grid) -> list[Bouts] | None:
             "fps": (table.find("FPS"), cells.names),
             "offset": (table.find("Time offset"), cells.numbers),
             "id": (table.need("Subject"), cells.names),
-            "action": (table.find(*_BEHAVIOUR), cells.actions),
+            "action": (table.find(*_BEHAVIOUR), cells.keywords),
             "kind": (table.find(*_KIND), cells.names),
             "start": (table.find("Start", "Time"), cells.seconds),
             "end": (table.need("Stop") if aggregated else None, cells.numbers),
@@ -53,7 +53,7 @@ def from_grid(grid: Grid) -> list[Bouts] | None:
     offset = pl.col("offset").fill_nan(0)
     rows = rows.with_columns(
         pl.col(*["start", "end"][: 1 + aggregated]) - offset,
-        pl.col("kind").str.to_uppercase().str.strip_chars(".").fill_null(""),
+        pl.col("kind").str.normalize("NFKC").str.to_uppercase().str.strip_chars(".").fill_null(""),
         pl.col("id").replace(NO_SUBJECT, None),
     )
     for row, kind in (

@@ -25,7 +25,7 @@ def read(grid: Grid) -> list[Bouts]:
         {
             "recording": (table.find("recording"), cells.names),
             "id": (table.find(*USUAL_TITLES["id"].split()), cells.names),
-            "action": (table.need(*_ACTION, remedy=_REMEDY), cells.actions),
+            "action": (table.need(*_ACTION, remedy=_REMEDY), cells.keywords),
             "start": (start, reading),
             "end": (end, reading),
         }

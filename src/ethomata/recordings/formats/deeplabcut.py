@@ -17,6 +17,7 @@ from ethomata.recordings.tables import Table, Wanted, preamble
 
 # The individual that holds the points which belong to no animal.
 _UNIQUE = "single"
+_AXES = ("x", "y", "likelihood")
 
 
 def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
@@ -25,7 +26,7 @@ def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
         return None
     rows = [grid.top[levels[name]] for name in ("individuals", "bodyparts", "coords") if name in levels]
     columns = list(zip(*rows, strict=False))
-    used = [at for at, column in enumerate(columns) if at and all(column)]
+    used = [at for at, column in enumerate(columns) if all(column) and column[-1].lower() in _AXES]
     table = Table(grid, ["frame", *(" ".join(column) for column in columns[1:])], levels["coords"] + 1)
     wanted: Wanted = {"frame": (0, cells.whole_numbers), **{str(at): (at, cells.numbers) for at in used}}
     values = table.read(wanted)
@@ -92,12 +93,7 @@ def from_columns(
     ids = [name for name in ids if name != _UNIQUE] or ids
     names = list(dict.fromkeys(key[1] for key in found if key[0] in ids))
     where = np.array(
-        [
-            found.get((name, point, axis), -1)
-            for name in ids
-            for point in names
-            for axis in ("x", "y", "likelihood")
-        ]
+        [found.get((name, point, axis), -1) for name in ids for point in names for axis in _AXES]
     ).reshape(len(ids), -1, 3)
     if (where[..., :2] < 0).any():
         # A point that an animal lacks is never seen.

@@ -28,9 +28,11 @@ def from_version_3(grid: Grid, request: Request) -> list[Draft] | None:
     table = table_under(grid, ["Sample no."], ["X"], ["Y"])
     if table is None:
         return None
-    wanted = {axis: (table.find(axis), cells.numbers) for axis in "xy"}
+    wanted = {axis: (table.find(axis), cells.numbers) for axis in "xy"} | {
+        "@sample": (table.find("Sample no."), cells.whole_numbers)
+    }
     rows = table.read({TIME: (table.need("Time"), cells.seconds), **wanted, **sense_columns(table, request)})
-    return [Draft(place=grid.place, format="EthoVision", table=rows)]
+    return [Draft(place=grid.place, format="EthoVision", table=rows.drop("@sample"))]
 
 
 def joined(tables: Sequence[Table], request: Request) -> list[Draft]:

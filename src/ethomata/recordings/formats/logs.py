@@ -31,7 +31,7 @@ def read(grid: Grid, request: Request) -> list[Draft]:
         "recording": (found["recording"], cells.names),
         "frame": (found["frame"], cells.whole_numbers),
         "id": (found["id"], cells.names),
-        "action": (found["action"] if request.actions else None, cells.actions),
+        "action": (found["action"] if request.actions else None, cells.keywords),
         TIME: (time, cells.seconds_if_times),
         "@group": (group, cells.names),
         **{name: (table.find(name), cells.numbers_or_categories) for name in (*inputs, *outputs)},

@@ -25,7 +25,7 @@ def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
             "x": (table.find("location-long"), cells.numbers),
             "y": (table.find("location-lat"), cells.numbers),
             "@visible": (table.find("visible"), cells.numbers),
-            "action": (table.find("action") if request.actions else None, cells.actions),
+            "action": (table.find("action") if request.actions else None, cells.keywords),
             **sense_columns(table, request),
         }
     )

@@ -67,7 +67,7 @@ def read(grid: Grid, request: Request) -> list[Draft]:
     if not in_degrees or mapping.heading:
         wanted["heading"] = (column(table, "heading", request), cells.radians)
     wanted |= {title: (at, cells.numbers) for at, title in enumerate(table.header) if is_posture(title)}
-    wanted["kind"] = (column(table, "kind", request), cells.names)
+    wanted["kind"] = (column(table, "kind", request), cells.keywords)
     wanted["@score"] = (column(table, "confidence", request) if mapping.confidence else None, cells.numbers)
     draft = _noted(
         Draft(place=grid.place, format="table", table=_rows(table, wanted), in_degrees=in_degrees),
@@ -103,7 +103,7 @@ def shared_columns(table: Table, request: Request) -> dict[str, tuple[int | None
         "id": (agent, cells.names),
         "recording": (column(table, "recording", request), cells.names),
         "carrying": (column(table, "carrying", request), cells.numbers),
-        "action": (column(table, "action", request) if request.actions else None, cells.actions),
+        "action": (column(table, "action", request) if request.actions else None, cells.keywords),
         "@group": (table.find("group"), cells.names),
         "@animal": (animal, cells.names),
         "@y_axis": (table.find("y_axis"), cells.names),

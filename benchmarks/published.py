@@ -1,7 +1,7 @@
 """The published method's tables, reproduced on the foraging runs, beside its figures and our default's.
 
-Guillory, Nguyen, Balch and Isbell, "Learning Executable Agent Behaviors from Observation". As there, controllers
-come from a labelled run, evidence from sampling them, and the machine from a second run with no labels.
+Guillory, Nguyen, Balch and Isbell, "Learning Executable Agent Behaviors from Observation". As there,
+controllers come from a labelled run, evidence from sampling them, and the machine from an unlabelled run.
 """
 
 import argparse
@@ -158,7 +158,7 @@ def main():
         states = learn_switching(second, FoundActions(tuple(names), sampler, given), study, rng).states
         found = sorted(action for state in states for action in state.runs) == sorted(ACTIONS)
         print(
-            f"Our default, which has no random start, on this evidence {name} the prior: one state per action is {found}"
+            f"Our default (no random start) {name} the prior: {'' if found else 'not '}one state per action"
         )
 
 

@@ -33,7 +33,7 @@ def episodes_of(actions, senses=None, lengths=None, spatial=False, labelled=True
 
 
 def evidence_of(actions, names, clearness=None, seed=0):
-    """Certain, or the log-likelihood of unit Gaussians whose means are `clearness` along each action's axis."""
+    """Certain, or the log-likelihood of unit Gaussians with means `clearness` along each action's axis."""
     truth = np.array(actions)[:, None] == np.array(names)
     if clearness is None:
         return np.where(truth, 0, -np.inf).astype(np.float32)

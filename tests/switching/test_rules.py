@@ -185,3 +185,17 @@ def test_hardly_any_data_still_give_a_state_for_each_action(actions, lengths, sp
     switching = learned(list(actions), senses, lengths=lengths, spatial=spatial)
     assert sorted(switching.state_names) == sorted(set(actions))
     assert np.isfinite(switching.log_likelihood)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_rules_give_the_median_of_bouts_that_are_far_from_geometric(seed):
+    lengths = np.random.default_rng(seed).integers(15, 60, 60)
+    switching = learned(np.repeat(["run", "sit"] * 30, lengths), spatial=True)
+    rules = [rule for rule in switching.rules if rule.source == "run"]
+    limits = [float(switching.triggers[rule.when].split()[-1]) if rule.when else 0 for rule in rules]
+    rates = [
+        next((rule.probability for rule, limit in zip(rules, limits, strict=True) if age >= limit), 0)
+        for age in range(1, 99)
+    ]
+    median = 1 + np.sum(np.cumprod(1 - np.array(rates)) > 0.5)
+    assert median == pytest.approx(np.median(lengths[::2]), rel=0.16)

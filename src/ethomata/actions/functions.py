@@ -36,7 +36,7 @@ class FunctionController:
                 raise InputError(f'{place} sets "{name}", which is no motor. {suggestion(name, self.motors)}')
             if np.shape(values) not in ((), agents.shape):
                 raise InputError(
-                    f'{place} gave "{name}" the shape {np.shape(values)}. Give one number, or one for each of '
+                    f'{place} gave "{name}" the shape {np.shape(values)}. Give a number, or one for each of '
                     f"the {len(agents)} entries of a sense."
                 )
             motors[:, self.motors.index(name)] = values

@@ -39,15 +39,17 @@ def decode(switching: Switching, actions: Sequence[str], episodes: Episodes, evi
     problem, level = problem_of(switching, actions, episodes, evidence)
     found = iohmm.posteriors(*problem)
     runs = action_weights([state.runs for state in switching.states], list(actions))
-    single = runs.max(1) == 1
-    beliefs = found.states @ (runs * single[:, None])
+    single, by_state = runs.max(1) == 1, np.ascontiguousarray(found.states.T)
+    beliefs = (runs * single[:, None]).T @ by_state
     for state in np.flatnonzero(~single):
-        weights = runs[state] * (levelled(evidence)[0].T + 1e-30)
-        beliefs += found.states[:, state, None] * weights / weights.sum(1, keepdims=True)
-    chosen = beliefs.argmax(1)
-    states = (found.states * (runs.T > 0)[chosen]).argmax(1)
-    probability = np.minimum(beliefs[np.arange(len(chosen)), chosen], 1)
-    return Decoded(states, chosen, probability, found.log_likelihood + level)
+        weights = runs[state, :, None] * (levelled(evidence)[0] + 1e-30)
+        beliefs += by_state[state] * weights / weights.sum(0)
+    chosen = beliefs.argmax(0)
+    states = runs.argmax(0)[chosen]
+    for action in np.flatnonzero(np.count_nonzero(runs, axis=0) > 1):
+        rows, runners = np.flatnonzero(chosen == action), np.flatnonzero(runs[:, action])
+        states[rows] = runners[by_state[runners[:, None], rows].argmax(0)]
+    return Decoded(states, chosen, np.minimum(beliefs.max(0), 1), found.log_likelihood + level)
 
 
 def log_likelihood(
@@ -76,9 +78,8 @@ def state_evidence(evidence: Floats, runs: Floats, mixing: Floats) -> tuple[Floa
     likelihoods, tops = levelled(evidence)
     mixing = mixing * (1 - LEAST_ERROR) + LEAST_ERROR / mixing.shape[1]
     by_state = np.log(mixing.astype(np.float32) @ likelihoods)
-    ruled_out = np.isneginf(evidence)
-    if ruled_out.any():
-        possible = (runs > 0).astype(np.float32) @ (~ruled_out).T.astype(np.float32) > 0
+    if evidence.min(initial=0) == -np.inf:
+        possible = (runs > 0).astype(np.float32) @ (evidence > -np.inf).astype(np.float32).T > 0
         by_state[~possible & possible.any(0)] = -np.inf
     return np.ascontiguousarray(by_state.T), float(tops.sum(dtype=np.float64))
 

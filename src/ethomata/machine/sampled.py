@@ -1,9 +1,10 @@
-"""Evidence for any controller that can be run: draw its motors many times, and smooth the draws with a kernel."""
+"""Evidence for any controller that can be run: draw its motors many times, and smooth with a kernel."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from ethomata.actions.columns import Layout
 from ethomata.actions.controller import Controller, Situation
 from ethomata.arrays import Floats, Ints
 from ethomata.machine.input_prior import InputPrior
@@ -17,7 +18,7 @@ _DRAWS, _ROWS_AT_ONCE = 24, 4096
 class SampledDetector:
     """`floors` (motors,) are the least widths of the kernel; a motor with 0 is not scored.
 
-    `usual` (actions, motors) is the usual variance of each controller's draws, which steadies that of one row.
+    `usual` (actions, motors) is the usual variance of each controller's draws, which steadies a row's own.
     """
 
     controllers: tuple[Controller, ...]
@@ -28,6 +29,10 @@ class SampledDetector:
 
     def evidence(self, episodes: Episodes, features: Floats) -> Floats:
         return self.with_prior(episodes, self.log_densities(episodes, features))
+
+    def check_against(self, layout: Layout, features: int, actions: int) -> None:
+        if self.usual.shape != (actions, len(layout.motors)):
+            raise ValueError("the detector does not match the actions")
 
     def with_prior(self, episodes: Episodes, densities: Floats) -> Floats:
         return densities if self.prior is None else densities + self.prior.evidence(episodes)

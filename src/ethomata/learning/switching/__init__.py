@@ -30,7 +30,7 @@ def learn_switching(
     table: Table = "rules",
     search: Search = "grow",
 ) -> Switching:
-    """`states` is their number, unless it is to be chosen. `table` and `search` give the published variants."""
+    """`states` is their number, unless it is to be chosen. `table` and `search` give published variants."""
     draft, detected = written_draft(study, found.names), found.evidence.detected
     dictated = bool(study.machine.states or study.machine.complete)
     by_em = search != "grow" or (states is not None and states < len(draft.nodes))

@@ -23,7 +23,7 @@ class Exit(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """A state. It tries its `fixed` conditions, which the user or the table dictates, then the `learned` ones."""
+    """A state. It tries the `fixed` conditions of the user or the table, then the `learned` ones."""
 
     name: str
     runs: Floats
@@ -65,7 +65,7 @@ class Draft:
 
 
 class Assembled(NamedTuple):
-    """For each rule of the switching: its exit, and its firings and chances in each block, (rules, blocks)."""
+    """For each rule: its exit, and its firings and chances in each block, (rules, blocks)."""
 
     switching: Switching
     exits: list[Exit]

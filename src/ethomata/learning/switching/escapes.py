@@ -13,7 +13,7 @@ _NEARLY_ALL = 0.9
 
 
 def with_escapes(draft: Draft, history: History) -> Draft:
-    """A way back from each state that waits on the thing that began it, and a way out of each that never ended.
+    """A way back from each state that waits on what began it, and a way out of each that never ended.
 
     In a log, a state that never ends is the end of the plan, and is left so.
     """
@@ -41,7 +41,7 @@ def with_escapes(draft: Draft, history: History) -> Draft:
 
 
 def _needs(history: History, state: int, question: Question, exits: dict[Exit, int]) -> bool:
-    """Whether the question holds throughout the state, and no exit has been known to come about without it."""
+    """Whether the question holds throughout the state, and no exit was seen to come about without it."""
     cases = history.cases(state)
     if question.timed or cases.exits == len(cases.rows):
         return False

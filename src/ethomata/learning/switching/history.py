@@ -28,7 +28,7 @@ class Setting:
 
     @cached_property
     def blocks(self) -> Ints:
-        """The unit of resampling of each row: whole tracks where there are enough, or else equal stretches."""
+        """Each row's unit of resampling: whole tracks where there are enough, or else equal stretches."""
         tracks, rows = len(self.episodes.lengths), len(self.episodes)
         if tracks >= _ENOUGH_TRACKS and self.episodes.lengths.max() <= rows / FOLDS:
             return self.episodes.tracks * min(tracks, _MOST_BLOCKS) // tracks
@@ -107,7 +107,7 @@ class History:
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """Some rows that found the agent in one state. Like a running agent, they take an unknown answer for no."""
+    """Rows that found the agent in one state. As in a running agent, an unknown answer counts as no."""
 
     history: History
     state: int

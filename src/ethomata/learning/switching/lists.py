@@ -12,9 +12,10 @@ from itertools import permutations
 import numpy as np
 
 from ethomata.arrays import Floats, Ints
+from ethomata.learning.switching.durations import FEW, few_and_regular, fit_to_run
 from ethomata.learning.switching.history import FOLDS, Cases
 from ethomata.learning.switching.questions import Condition, Conditions, Question
-from ethomata.learning.switching.thresholds import cuts_of, fit_of, moved, proposals, tuned
+from ethomata.learning.switching.thresholds import fit_of, proposals, tuned
 from ethomata.machine.symbols import patterns
 
 MOST_CONDITIONS = 5
@@ -22,14 +23,13 @@ _PROPOSALS = 3
 # How far short an addition may fall and still have its thresholds tuned.
 _TUNING_GAIN = 3.0
 _PRICE_PER_EXIT = 0.04
-_ALIKE, _TAIL_PRICE = 3.0, 4.0
-_NEAR_MISS, _FEW = 0.75, 0.2
+_ALIKE, _TAIL_PRICE = 3.0, 5.0
 
 
 def price(question: Question, cases: Cases) -> float:
     setting, choices = cases.history.setting, math.log(cases.exits + 1)
     if question.timed:
-        searched = 2 + choices
+        searched = 0.5 if few_and_regular(cases) else 2 + choices
     elif question.kind == "given":
         searched = 3.0
     else:
@@ -59,6 +59,7 @@ class Scores:
         self._answers = dict(zip(asked, answers[:, examples], strict=True))
         self._prices = {question: price(question, cases) for question in asked}
         self._pair_price = 1 + _PRICE_PER_EXIT * cases.exits + _beyond_the_study(cases) / 2
+        self._step_price = 3 + _PRICE_PER_EXIT * cases.exits
         self._fixed = fixed
 
     def counts(self, conditions: Conditions) -> Floats:
@@ -78,26 +79,26 @@ class Scores:
         if not (exits := totals[:-1, 1:].sum(1)).all():
             return self(tuple(each for each, count in zip(conditions, exits, strict=True) if count)) - 0.01
         prices = {question.plain: self._prices[question] for question in _questions(conditions)}
+        # Once bouts are known not to be geometric, a further step in their shape is no bold claim.
+        prices |= dict.fromkeys([question for question in prices if question.timed][1:], self._step_price)
         return held_out_fit(counts) - sum(prices.values()) - self._clutter(conditions, totals)
 
     def _clutter(self, conditions: Conditions, totals: Floats) -> float:
         """The price of a list's form, from its counts (ranks, outcomes)."""
         exits = totals[:, 1:].sum(1)
         rates = exits / np.maximum(totals.sum(1), 1)
-        # A condition that acts as if it did not hold only shields the later ones, as a pair of questions would.
+        # A condition that acts as if it did not hold only shields later ones, as a pair would.
         shields = fit_of(totals[:-2]) + fit_of(totals[-1]) - fit_of(totals[:-2] + totals[-1]) < _ALIKE
         pairs = sum(len(each) > 1 for each in conditions) + shields.sum()
         # A time limit that ends few bouts is more often luck than law.
-        tails = sum(
-            each[0].timed and exits[rank] < _FEW * exits.sum() for rank, each in enumerate(conditions)
-        )
+        tails = sum(each[0].timed and exits[rank] < FEW * exits.sum() for rank, each in enumerate(conditions))
         # Between lists that fit alike, take the shorter, whose triggers bring switches about.
         plainness = 0.5 * len(conditions) + np.count_nonzero(rates < rates[-1])
         return float(self._pair_price * pairs + _TAIL_PRICE * tails + plainness)
 
 
 def held_out_fit(counts: Floats) -> float:
-    """The log-likelihood of each fold of counts (ranks, folds, outcomes) under the shares in the other folds."""
+    """The log-likelihood of each fold of counts (ranks, folds, outcomes) under the other folds' shares."""
     others = counts.sum(1, keepdims=True) - counts
     prior = others.sum(0) + 0.5
     prior[:, 0] = prior[:, 1:].sum(1) if counts.shape[2] > 1 else 1
@@ -137,23 +138,7 @@ def tidy_list(cases: Cases, fixed: Conditions, conditions: Conditions) -> Condit
     if not cases.exits:
         return ()
     kept = _tidied(conditions, Scores(cases, _questions(conditions), fixed))
-    return _from_the_shortest_bout(cases, fixed, tuned(cases, (*fixed, *kept))[len(fixed) :])
-
-
-def _from_the_shortest_bout(cases: Cases, fixed: Conditions, conditions: Conditions) -> Conditions:
-    """Lower the first time limit to take in the few bouts that just missed it.
-
-    Left to chance, those would let a running agent cut a step short at any moment.
-    """
-    limits = [cut for cut in cuts_of(conditions) if cut.timed and (cut,) in conditions]
-    if not limits:
-        return conditions
-    strays = cases.leaves & (cases.ranks((*fixed, *conditions)) == len(fixed) + len(conditions))
-    ages = cases.values(limits[0])[strays]
-    near = ages[ages > _NEAR_MISS * limits[0].value]
-    if not len(near) or len(ages) > _FEW * cases.exits + 1:
-        return conditions
-    return moved(conditions, limits[0], float(near.min()) - 0.5)
+    return fit_to_run(cases, fixed, tuned(cases, (*fixed, *kept))[len(fixed) :])
 
 
 def _questions(conditions: Conditions) -> list[Question]:
@@ -187,10 +172,12 @@ def _promising(cases: Cases, among: Ints, given: list[Question]) -> list[Questio
 
 
 def _additions(conditions: Conditions, offers: list[list[Question]]) -> Iterator[Conditions]:
-    """Each offer, alone or with a question of the rank that it divides, put first or just before that rank."""
+    """Each offer, alone or with a question of the rank that it divides, put first or before that rank."""
     for rank, (parent, questions) in enumerate(zip((*conditions, ()), offers, strict=True)):
         for question in questions:
-            pairs = [tuple(sorted({other, question})) for other in parent]
+            pairs = [
+                tuple(sorted({other, question})) for other in parent if not (other.timed and question.timed)
+            ]
             for new in [(question,), *pairs]:
                 for place in {0, rank}:
                     yield (*conditions[:place], new, *conditions[place:])

@@ -36,10 +36,11 @@ class _View(NamedTuple):
 
 @dataclass(frozen=True)
 class _Bouts:
-    """`places` counts the earlier bouts of the track, and `ranks` has the rank of the rule that ended each."""
+    """`places` counts the earlier bouts of the track, and `ranks` tells which trigger ended each."""
 
     states: Ints
     lengths: Ints
+    logs: Floats  # of the lengths, less the usual one of that state in that track
     places: Ints
     ranks: Ints
     nexts: Ints  # -1 where the track ends
@@ -102,10 +103,15 @@ def _bouts_of(draft: Draft, history: History) -> _Bouts:
     ranks = np.zeros(len(starts), np.int64)
     for state, node in enumerate(draft.nodes):
         ended = goes_on & (states == state)
-        ranks[ended] = Cases(history, state, (starts + lengths)[ended]).ranks(node.conditions)
+        sensed = tuple(each for each in node.conditions if not all(question.timed for question in each))
+        ranks[ended] = Cases(history, state, (starts + lengths)[ended]).ranks(sensed)
     places = np.arange(len(starts)) - np.searchsorted(tracks, tracks)
     nexts = np.where(goes_on, np.roll(states, -1), -1)
-    return _Bouts(states, lengths, places, ranks, nexts, not episodes.layout.spatial)
+    # One animal's bouts may all be longer than another's, and that is no memory.
+    logs, kinds = np.log(lengths), np.unique(tracks * history.states + states, return_inverse=True)[1]
+    logs -= (np.bincount(states, logs) / np.maximum(np.bincount(states), 1))[states]
+    logs -= (np.bincount(kinds, logs) / (np.bincount(kinds) + 1))[kinds]
+    return _Bouts(states, lengths, logs, places, ranks, nexts, not episodes.layout.spatial)
 
 
 def _splits(bouts: _Bouts, states: int, named: set[int], room: int) -> Iterator[_Split]:
@@ -117,15 +123,17 @@ def _splits(bouts: _Bouts, states: int, named: set[int], room: int) -> Iterator[
         own = np.flatnonzero((bouts.states == state) & ((bouts.nexts >= 0) | bouts.plan))
         if len(own) < 2 * _FEWEST_BOUTS:
             continue
-        outcomes, logs = np.unique(bouts.nexts[own], return_inverse=True)[1], np.log(bouts.lengths[own])
+        outcomes, logs = np.unique(bouts.nexts[own], return_inverse=True)[1], bouts.logs[own]
         price = max(_LEAST_PRICE, 2 + _PRICE_PER_EXIT * max(len(own), -float(fit_of(np.bincount(outcomes)))))
         found = []
         for view, codes in contexts.items():
             known = codes[own] != _UNKNOWN
             gain, group = _best_group(codes[own][known], outcomes[known], logs[known])
             if len(group):
-                found.append((gain - view.depth - 2 * view.with_triggers, view, group))
-        splits = []
+                # Either side may be the one that is cheap to follow through the bouts in between.
+                sides = [group, np.setdiff1d(codes[own][known], group)][: view.depth]
+                found += [(gain - view.depth - 2 * view.with_triggers, view, side) for side in sides]
+        splits: list[_Split] = []
         for promise, view, group in sorted(found, key=lambda each: -each[0]):
             if splits and promise < price:
                 break
@@ -165,14 +173,14 @@ def _best_group(codes: Ints, outcomes: Ints, logs: Floats) -> tuple[float, Ints]
 
 
 def _bout_fit(sums: Floats) -> Floats:
-    """Of bouts with log-normal lengths, from their counts by outcome and the sums of two powers of log length."""
+    """Of bouts with log-normal lengths, from counts by outcome and sums of log length and its square."""
     count = sums[..., :-2].sum(-1) + 1e-9
     variance = sums[..., -1] / count - (sums[..., -2] / count) ** 2
     return fit_of(sums[..., :-2]) - count / 2 * np.log(np.maximum(variance, 0) + 0.003)
 
 
 def _copies(bouts: _Bouts, state: int, view: _View, group: Ints) -> tuple[Ints, Bools]:
-    """Follow the bouts after those of the group, through the states that usually lie on the way to `state`."""
+    """Follow the bouts after those of the group, through the states usually on the way to `state`."""
     depth, contexts, own = view.depth, bouts.contexts(view), bouts.states == state
     inside, unknown = own & np.isin(contexts, group), own & (contexts == _UNKNOWN)
     # Where a track starts too late to tell, a bout goes with those that end as it does.
@@ -213,7 +221,7 @@ def _by_length(bouts: _Bouts, named: set[int], count: int) -> _Split:
 
 
 def _gain(draft: Draft, history: History, bouts: _Bouts, split: _Split) -> float:
-    """In held-out log-likelihood: with the state's own conditions for both parts, or failing that new ones."""
+    """In held-out log-likelihood: with the state's own conditions for both parts, or else new ones."""
     cases, node = history.cases(split.state), draft.nodes[split.state]
     of_rows = np.repeat(np.arange(len(bouts.lengths)), bouts.lengths)[cases.rows - 1]
     judged = split.judged[of_rows]

@@ -23,7 +23,7 @@ def in_order(switching: Switching, plan: bool) -> Switching:
 
 
 def renamed(switching: Switching) -> Switching:
-    """A state takes its action's name. States of one action say what they come before or after, or are numbered."""
+    """A state takes its action's name. Twins say what they come before or after, or are numbered."""
     actions = [next(iter(state.runs)) for state in switching.states]
     flows, names = _flows(switching), list(actions)
     for action in dict.fromkeys(actions):

@@ -1,8 +1,8 @@
 """Remove the rules that the evidence can do without.
 
-A path holds decoding errors, and a rule counted from them supports them in the next path. So a doubtful rule is
-judged by the likelihood over all paths, with and without it. The motors must agree, because a detector that
-sees the senses can invent the very rule that it then supports.
+A path holds decoding errors, and a rule counted from them supports them in the next path. So a doubtful rule
+is judged by the likelihood over all paths, with and without it. The motors must agree, because a detector
+that sees the senses can invent the very rule that it then supports.
 """
 
 from dataclasses import replace
@@ -101,7 +101,7 @@ def _firings(trial: Trial, history: History, way: Exit) -> Ints:
 
 
 def _handed_on(chances: Floats, source: int, rank: int, target: int) -> Floats:
-    """Without one rule. Its chance goes to the state's other targets, through which its firings may have passed."""
+    """Without one rule. Its chance goes to the state's other targets, by which its firings may have gone."""
     without = chances.copy()
     heirs = (chances[source].max(0) > 0) & ~np.isin(np.arange(len(chances)), [source, target])
     heirs[source] = not heirs.any() or chances[source, rank, source] < 0.5

@@ -13,7 +13,7 @@ from ethomata.world.perception import TIME_IN_STATE
 
 @dataclass(frozen=True, order=True)
 class Question:
-    """Whether a `given` trigger holds, a `flag` is set, a category is at a `level`, or a sense is above a `cut`.
+    """Whether a `given` trigger holds, a `flag` is set, a category at a `level`, or a sense above a `cut`.
 
     It asks the opposite unless `wanted`. `subject` is the trigger's name or the sense's.
     """
@@ -37,7 +37,7 @@ class Question:
         return self.kind == "cut" and self.subject == TIME_IN_STATE
 
 
-# Questions that must all hold. A state tries its conditions in order; the empty one, which always holds, is last.
+# Questions that must all hold. A state tries its conditions in order, and last the empty one.
 Condition = tuple[Question, ...]
 Conditions = tuple[Condition, ...]
 

@@ -22,7 +22,7 @@ def sticky_path(evidence: Floats, symbols: Ints, lengths: Ints) -> Ints:
 
 
 def witnessed_rows(episodes: Episodes, motor: Floats, path: Ints) -> Bools:
-    """Rows that, like the row before, have motors or a label; failing switches there, all that were not lost."""
+    """Rows that, like the row before, have motors or a label; failing switches there, all not lost."""
     known = episodes.rows >= 0
     telling = known & ((levelled(motor)[0].min(0) < 0.999) | (episodes.labels != UNLABELLED))
     switches = np.append(False, path[1:] != path[:-1])

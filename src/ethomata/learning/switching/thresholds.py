@@ -19,7 +19,7 @@ Use = tuple[Cases, Conditions]
 
 
 def proposals(cases: Cases, among: Ints, probes: Sequence[Question]) -> list[tuple[float, Question]]:
-    """For each probe, the question that best divides these of the cases, and a rough gain in log-likelihood."""
+    """For each probe, the question that best divides these cases, and a rough gain in log-likelihood."""
     exits, stays = among[cases.leaves[among]], among[~cases.leaves[among]]
     if not len(exits):
         return []
@@ -58,7 +58,7 @@ def fit_of(counts: Floats | Ints) -> Floats:
 
 
 class Pull(NamedTuple):
-    """The rows that a threshold decides: their values, what each gains by lying below it, and their blocks."""
+    """The rows that a threshold decides: their values, what each gains below it, and their blocks."""
 
     values: Floats
     gains: Floats
@@ -75,12 +75,16 @@ def pull_on(cut: Question, uses: Sequence[Use]) -> Pull:
         # Infinite values lie on a fixed side of any threshold, as they do of these two stand-ins.
         actual = np.where(values < cut.value, *ranks)
         counts = np.bincount(actual * width + cases.outcomes, minlength=(len(conditions) + 1) * width)
-        counts = counts.reshape(-1, width) + 0.1
-        logs = np.log(counts / counts.sum(1, keepdims=True))
+        weights = counts.reshape(-1, width) + 0.1
+        logs = np.log(weights / weights.sum(1, keepdims=True))
         rows = np.flatnonzero((ranks[0] != ranks[1]) & np.isfinite(values))
         gains = logs[ranks[0][rows], cases.outcomes[rows]] - logs[ranks[1][rows], cases.outcomes[rows]]
-        parts.append((values[rows], gains, cases.history.setting.blocks[cases.rows[rows]]))
-    return Pull(*map(np.concatenate, zip(*parts, strict=True)))
+        parts.append(Pull(values[rows], gains, cases.history.setting.blocks[cases.rows[rows]]))
+    return _joined(parts)
+
+
+def _joined(pulls: list[Pull]) -> Pull:
+    return Pull._make(np.concatenate(each) for each in zip(*pulls, strict=True))
 
 
 def moved(conditions: Conditions, cut: Question, value: float) -> Conditions:
@@ -130,7 +134,7 @@ def shared(uses: Sequence[Use]) -> list[Conditions]:
         value, fit = best_value(cut, pull)
         if groups and replace(groups[-1][0][0][0], value=cut.value) == cut:
             earlier, earlier_pull, _, earlier_fit = groups[-1]
-            both = Pull(*map(np.concatenate, zip(earlier_pull, pull, strict=True)))
+            both = _joined([earlier_pull, pull])
             common, common_fit = best_value(cut, both)
             stake = min(_stake(pull, fit), _stake(earlier_pull, earlier_fit))
             apart = state in [member for _, member in earlier]

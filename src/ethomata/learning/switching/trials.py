@@ -20,7 +20,7 @@ _RULED_OUT = -30.0
 
 
 class Excerpt(NamedTuple):
-    """Stretches of rows end to end, with their evidence for each state and the rank weights of their symbols."""
+    """Stretches of rows end to end, with their evidence by state and their symbols' rank weights."""
 
     rows: Ints
     lengths: Ints
@@ -54,7 +54,7 @@ class Trial:
         self._mixing = mixing * (1 - _ERROR) + _ERROR / len(draft.actions)
 
     def around(self, centres: Ints, evidence: Floats) -> Excerpt:
-        """The rows within MARGIN of these. Each stretch's ends are held to the path, which keeps its memory."""
+        """The rows within MARGIN of these. A stretch's ends are held to the path, to keep its memory."""
         episodes, path = self._history.setting.episodes, self._history.path
         tracks = episodes.tracks[centres]
         firsts = np.maximum(centres - MARGIN, episodes.starts[tracks])

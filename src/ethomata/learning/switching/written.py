@@ -41,8 +41,8 @@ def written_draft(study: Study, actions: tuple[str, ...]) -> Draft:
             state in (way.source, way.target) for way in written
         ):
             raise InputError(
-                f'machine.states.{name}: another state runs "{states[name]}" too, and no rule tells them apart. '
-                "Write the rules that lead into and out of it."
+                f'machine.states.{name}: another state runs "{states[name]}" too, and no rule tells '
+                "them apart. Write the rules that lead into and out of it."
             )
         fixed = dict.fromkeys(way.condition for way in written if way.source == state and way.condition)
         nodes.append(Node(name, runs[state], runs[state], tuple(fixed)))

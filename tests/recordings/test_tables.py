@@ -131,7 +131,7 @@ def test_a_fault_deep_in_a_large_file_is_found_by_its_row(tmp_path, cells, messa
 
 
 def test_the_order_of_rows_does_not_matter():
-    table = tidy(agents=3)
+    table = tidy(50_000, 3).with_columns(action=pl.when(pl.col("frame") % 7 < 3).then(pl.lit("walk")))
     for shuffled in table.sample(fraction=1, shuffle=True, seed=0), table.sort("frame"):
         assert_frame_equal(read_one(shuffled).table, read_one(table).table)
 

@@ -115,7 +115,7 @@ def _entry(recording: Recording, study: Study) -> dict[str, Any]:
         "group": recording.group,
         "agents": len(categories(table["id"])),
         "ids": categories(table["id"]),
-        "frames": table["frame"].n_unique(),
+        "frames": _distinct(frames),
         "first_frame": int(frames.min()),
         "last_frame": int(frames.max()),
         "fps": recording.fps,
@@ -143,11 +143,19 @@ def _entry(recording: Recording, study: Study) -> dict[str, Any]:
     }
 
 
+def _distinct(frames: Ints) -> int:
+    if frames.min() < 0 or frames.max() > 8 * len(frames):
+        return len(np.unique(frames))
+    used = np.zeros(frames.max() + 1, bool)
+    used[frames] = True
+    return int(used.sum())
+
+
 def _gaps(ids: Ints, frames: Ints) -> dict[str, int]:
     """Runs of lost frames between two sightings of an agent."""
-    steps = np.diff(frames)
-    at = np.flatnonzero(steps > 1)
-    lengths = steps[at[ids[at] == ids[at + 1]]] - 1
+    at = np.flatnonzero(frames[1:] - frames[:-1] > 1)
+    at = at[ids[at] == ids[at + 1]]
+    lengths = frames[at + 1] - frames[at] - 1
     short = 0
     if len(lengths):
         from ethomata.world.observing import LONGEST_GAP

@@ -58,6 +58,7 @@ def chosen_points(names: Sequence[str], places: Places, then: Places, agent: Bod
     tail = tail or first_of(_TAILS, centre + head)
     ends_seen = head and tail and set(head + tail) <= set(well_seen)
     centre = centre or (head + tail if ends_seen else _most_central(places, well_seen))
+    head, tail = (end if end != centre else [] for end in (head, tail))
     head = head or ([] if tail else _leading(places, then, centre, well_seen))
 
     def spelt(indices: Sequence[int]) -> tuple[str, ...]:

@@ -93,11 +93,22 @@ def in_order(draft: Draft) -> Draft:
         if len(repeats):
             _refuse_repeats(draft, rows.slice(int(repeats[0]), 2), "agent")
         rows = rows.drop("row", "id", strict=False)
+    draft = _noting_strides(draft, rows["frame"][: starts[1] if len(starts) > 1 else len(rows)].head(1000))
     known = categories(ids)
     if len(starts) < len(known):
         known = [known[code] for code in codes[starts]]
         codes = np.repeat(np.arange(len(starts), dtype=np.uint32), np.diff(starts, append=len(codes)))
     return replace(draft, table=rows.rechunk().hstack([named(codes, known).alias("id")]))
+
+
+def _noting_strides(draft: Draft, frames: pl.Series) -> Draft:
+    stride = np.gcd.reduce(np.diff(frames.to_numpy()))
+    if stride < 2 or len(frames) < 10 or draft.uneven:
+        return draft
+    return draft.note(
+        f"its frames go up by {stride}, so every step is a gap. If it was tracked on one frame in {stride}, "
+        "give time in place of frame"
+    )
 
 
 def _by_agent(rows: pl.DataFrame, codes: Ints, agents: int) -> tuple[pl.DataFrame, Ints]:
@@ -106,20 +117,28 @@ def _by_agent(rows: pl.DataFrame, codes: Ints, agents: int) -> tuple[pl.DataFram
     Most files run frame by frame, so this is all that they need. It works in blocks that fit the cache.
     """
     size = max(_BLOCK, 4096 * agents)
+    starts = range(0, len(rows), size)
+    counts = np.array([np.bincount(codes[start : start + size], minlength=agents) for start in starts])
+    targets = np.cumsum(counts.T).reshape(agents, -1).T - counts
+    plain = [column.name for column in rows if column.dtype.is_numeric() and not column.has_nulls()]
+    moved = {name: np.empty(len(rows), rows[name][:1].to_numpy().dtype) for name in plain}
+    order = np.empty(len(rows) if len(plain) < rows.width else 0, np.uint32)
 
-    def sorted_block(start: int) -> tuple[pl.DataFrame, Ints]:
-        own = codes[start : start + size]
-        order = np.argsort(own, kind="stable")
-        ends = np.searchsorted(own, np.arange(agents, dtype=own.dtype), "right", order)
-        return rows.slice(start, size).rechunk()[order], np.r_[0, ends]
+    def move(start: int, own_counts: Ints, own_targets: Ints) -> None:
+        runs = np.split(np.argsort(codes[start : start + size], kind="stable"), np.cumsum(own_counts)[:-1])
+        pairs = [(rows[name].slice(start, size).to_numpy(), moved[name]) for name in plain]
+        for values, into in pairs + [(np.arange(start, start + size, dtype=np.uint32), order)] * bool(
+            len(order)
+        ):
+            for run, target in zip(runs, own_targets, strict=True):
+                values.take(run, out=into[target : target + len(run)], mode="clip")
 
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        blocks = list(pool.map(sorted_block, range(0, len(rows), size)))
-    counts = np.diff([edges for _, edges in blocks]).sum(axis=0)
-    if len(blocks) == 1:
-        return blocks[0][0], counts
-    runs = [block[edges[agent] : edges[agent + 1]] for agent in range(agents) for block, edges in blocks]
-    return pl.concat(runs, rechunk=True), counts
+        list(pool.map(move, starts, counts, targets))
+    columns = [
+        pl.Series(one.name, moved[one.name]) if one.name in moved else one.gather(order) for one in rows
+    ]
+    return pl.DataFrame(columns), counts.sum(axis=0)
 
 
 def _refuse_repeats(draft: Draft, rows: pl.DataFrame, thing: str) -> None:

@@ -15,7 +15,7 @@ from ethomata.examples.written import Steering
 
 @pytest.fixture(autouse=True)
 def short_runs(monkeypatch):
-    monkeypatch.setattr(evaluating, "MOST_ROWS", 40_000)
+    monkeypatch.setattr(evaluating, "MOST_STEPS", 40_000)
 
 
 @pytest.fixture(scope="module")

@@ -65,7 +65,7 @@ def test_the_distance_is_that_of_scipy_whatever_the_rounding_of_ties(decimals):
 
 
 def test_the_sample_of_many_recordings_is_bounded_and_drawn_from_all_of_them(monkeypatch):
-    monkeypatch.setattr(clips, "MOST_ROWS", 2000)
+    monkeypatch.setattr(clips, "MOST_STEPS", 2000)
     walk = pl.DataFrame({"frame": np.arange(100), "x": np.arange(100.0), "y": 0.0})
     (recording,) = read_recordings(walk, Study())
     sample = clips.Clips(np.random.default_rng(0))

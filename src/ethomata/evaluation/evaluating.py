@@ -9,7 +9,7 @@ from ethomata.arrays import Bools, Ints
 from ethomata.errors import InputError, listing
 from ethomata.evaluation.behaviour import Behaviour, pooled, recorded, simulated
 from ethomata.evaluation.blinding import scrambler
-from ethomata.evaluation.clips import MOST_ROWS, Clip, Clips
+from ethomata.evaluation.clips import MOST_STEPS, Clip, Clips
 from ethomata.evaluation.forecasts import command_forecasts, position_forecasts
 from ethomata.evaluation.judging import Sides, judged
 from ethomata.evaluation.labels import LabelScores, score_labels
@@ -31,6 +31,7 @@ from ethomata.world.observing import observe
 _MOST_REPEATS = 16
 _FEWEST_FRAMES = 10
 _STRETCHES = 8
+_UNLIKE_CROWD = 1.25
 
 
 def evaluate_machine(
@@ -53,9 +54,13 @@ def evaluate_machine(
         if max((clip.frames for clip in clips), default=0) < _FEWEST_FRAMES:
             raise InputError(f"No recording lasts {_FEWEST_FRAMES} frames. Give longer ones to evaluate on.")
         real = _detected(machine, pooled([recorded(clip.recording, study, machine.layout) for clip in clips]))
-        repeats = min(max(round(MOST_ROWS / len(real.actions)), 1), _MOST_REPEATS)
+        repeats = min(max(round(MOST_STEPS / sum(clip.steps for clip in clips)), 1), _MOST_REPEATS)
         if machine.layout.spatial:
-            model, blind = _run_tracks(machine, study, clips * repeats, real, rng)
+            jobs = (None, repeats), (scrambler(real.episodes, rng), -(-repeats // 3))
+            model, blind = (
+                _run_tracks(Role(machine, slice(None), mislead), study, clips, count, rng)
+                for mislead, count in steps(jobs, "Running the model and a blind one")
+            )
             forecasts = position_forecasts(machine, study, clips, real, rng)
         else:
             model, blind = _run_logs(machine, pooled([real] * repeats), rng)
@@ -73,7 +78,7 @@ def evaluate_machine(
         measures=measures,
         forecasts=forecasts,
         labels=scores,
-        notes=_notes(machine, study, scores),
+        notes=_notes(machine, study, scores, len(model.actions) / repeats / len(real.actions)),
     )
 
 
@@ -101,29 +106,22 @@ def _detected(machine: Machine, behaviour: Behaviour) -> Behaviour:
 
 
 def _run_tracks(
-    machine: Machine, study: Study, clips: Sequence[Clip], real: Behaviour, rng: np.random.Generator
-) -> tuple[Behaviour, Behaviour]:
-    """The model, and the blind model. Clips of about one length run side by side."""
-    lengths = np.array([clip.frames for clip in clips])
+    role: Role, study: Study, clips: Sequence[Clip], repeats: int, rng: np.random.Generator
+) -> Behaviour:
+    """Clips of about one length run side by side."""
+    machine, lengths = role.machine, np.array([clip.frames for clip in clips])
     tracks = [clip.recording for clip in clips if isinstance(clip.recording, Tracks)]
-    headed = np.array(
-        ["heading" in one.table.columns and one.table["heading"].is_finite().any() for one in tracks]
-    )
-    batches = np.log2(lengths.max() / lengths).astype(np.int64)
-    made = {id(one): start_of(one, study, rng) for one in {id(one): one for one in tracks}.values()}
-    sides = []
-    for mislead in steps((None, scrambler(real.episodes, rng)), "Running the model and a blind one"):
-        parts = []
-        for batch in np.unique(batches):
-            chosen = np.flatnonzero(batches == batch)
-            starts = [made[id(tracks[index])] for index in chosen]
-            simulation = Simulation(machine, study, starts, rng, [Role(machine, slice(None), mislead)])
-            trace = simulation.advance(lengths[chosen].max(), keep_senses=True)
-            parts.append(simulated(simulation, trace, lengths[chosen], headed[chosen]))
-        # Detection loses the shortest bouts, so both sides go through it, unless it needs a posture.
-        detectable = machine.detector and not machine.layout.posture
-        sides.append(_detected(machine, pooled(parts)) if detectable else pooled(parts))
-    return sides[0], sides[1]
+    starts = [start_of(one, study, rng) for one in tracks]
+    headed = np.array(["heading" in one.table and one.table["heading"].is_finite().any() for one in tracks])
+    batches, parts = np.log2(lengths.max() / lengths).astype(np.int64), []
+    for batch in np.unique(batches):
+        chosen = np.tile(np.flatnonzero(batches == batch), repeats)
+        simulation = Simulation(machine, study, [starts[index] for index in chosen], rng, [role])
+        trace = simulation.advance(lengths[chosen].max(), keep_senses=True)
+        parts.append(simulated(simulation, trace, lengths[chosen], headed[chosen]))
+    # Detection loses the shortest bouts, so both sides go through it, unless it needs a posture.
+    detectable = machine.detector and not machine.layout.posture
+    return _detected(machine, pooled(parts)) if detectable else pooled(parts)
 
 
 def _run_logs(machine: Machine, real: Behaviour, rng: np.random.Generator) -> tuple[Behaviour, Behaviour]:
@@ -150,8 +148,13 @@ def _parts(clips: Sequence[Clip], real: Behaviour) -> tuple[str, Bools]:
     return "the first half of the recording with the second", np.array([first, woven])
 
 
-def _notes(machine: Machine, study: Study, scores: LabelScores | None) -> tuple[str, ...]:
+def _notes(machine: Machine, study: Study, scores: LabelScores | None, crowding: float) -> tuple[str, ...]:
     notes = []
+    if not 1 / _UNLIKE_CROWD < crowding < _UNLIKE_CROWD:
+        notes.append(
+            f"Agents come and go in the recordings, but not in a run, which had {crowding:.2g} times as many. "
+            "Expect the social measures to differ."
+        )
     if machine.layout.spatial and study.senses.columns:
         notes.append("The study's sense columns cannot be simulated, and were replayed as recorded.")
     if scores and (strange := [name for name in scores.names if name not in machine.action_names]):

@@ -11,6 +11,7 @@ from ethomata.evaluation.labels import LabelScores
 # A model must be this much closer than the blind one before its senses are said to help.
 _CLEARLY = 0.75
 _BETTER = 0.9
+_LOOSE = 0.4
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,9 @@ class Evaluation:
             f"{len(self.measures)} measures."
         ]
         lines += ["It does not follow the recorded commands."] * self._strays
-        lines += [f"Reproduced: {_titles(good)}."] * bool(good)
+        lines += [f"Reproduced: {_titles(good)}."] * bool(good and bad)
+        if loose := [measure for measure in good if measure.allowed > _LOOSE]:
+            lines.append(f"Weakly tested, as the data are few or unlike each other: {_titles(loose)}.")
         lines += [f"Not reproduced: {_titles(bad)}."] * bool(bad)
         lines += [f"Little or no better than a blind model: {_titles(sightless)}."] * bool(sightless)
         if not bad and all(measure.blind <= measure.allowed for measure in good):
@@ -203,7 +206,7 @@ class Evaluation:
 
 
 def _titles(measures: Iterable[Measure]) -> str:
-    return ", ".join(measure.title for measure in measures)
+    return "; ".join(measure.title for measure in measures)
 
 
 def _against(error: float, other: float) -> str:

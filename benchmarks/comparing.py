@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 import ethomata
-from ethomata.api.compare import compare
 from ethomata.comparison.groups import Measured, compare_groups
 from ethomata.comparison.measures import tallies_of
 from ethomata.examples import foraging
@@ -88,7 +87,7 @@ def effects(model, rng):
     for title, machine, name in cases:
         treated = list(measured(model, machine, 24, 9000, rng))
         groups = {"control": recorded(true, 6, 9000, rng), "treated": recorded(machine, 6, 9000, rng)}
-        print(f"\n{title}, in runs of 9,000 frames\n{compare(model, groups)}")
+        print(f"\n{title}, in runs of 9,000 frames\n{model.compare(groups)}")
         for size in (3, 4, 6, 8):
             draws = (
                 compared(*([runs[at] for at in rng.permutation(24)[:size]] for runs in (control, treated)))

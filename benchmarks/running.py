@@ -8,19 +8,19 @@ import numpy as np
 from mesa.examples.basic.boid_flockers.model import BoidFlockers
 
 import ethomata
-from ethomata.api.environment import environment
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 COUNTS = (100, 500, 2000, 8000)
-AGENT_STEPS = 400_000
+AGENT_STEPS = 200_000
 
 
 def least_time(work, repeats=3):
+    """Processor time over all threads. Both sides step on one core, and other jobs disturb this less."""
     times = []
     for _ in range(repeats):
-        began = time.perf_counter()
+        began = time.process_time()
         work()
-        times.append(time.perf_counter() - began)
+        times.append(time.process_time() - began)
     return min(times)
 
 
@@ -41,7 +41,7 @@ def mesa_rate(count):
 
 def step_time(model):
     """Seconds a call, on the senses that one agent met in a run."""
-    env = environment(
+    env = ethomata.environment(
         model, agents=12, objects=dict.fromkeys(model.machine.study.objects, 20), controlled=1, frames=3000
     )
     agent, (_, infos), met = model.agent(), env.reset(seed=0), []

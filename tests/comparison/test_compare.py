@@ -65,14 +65,16 @@ def test_like_groups_do_not_differ(model):
     found = compare(model, {"a": walkers(3, 4), "b": walkers(4, 4), "c": walkers(5, 4)}, control="b")
     assert not found.differences
     assert found.verdict.startswith("No difference")
-    assert set(found.table()["group"]) == {"a", "c"}
+    table = pl.read_csv(found.table().write_csv().encode())
+    assert set(table["group"]) == {"a", "c"}
+    assert (table["low"] < table["high"]).all()
 
 
 def test_one_recording_a_group_is_too_few_unless_its_agents_are_declared_independent(model):
     groups = {"a": walkers(1, 1, ids="pqrs"), "b": walkers(2, 1, ids="pqrs", speed=0.5)}
     found = compare(model, groups)
     assert "too few recordings" in str(found)
-    assert {finding.p_value for finding in found.findings} == {None}
+    assert set(found.table()["p_value"]) == set(found.table()["low"]) == {None}
     assert "speed in run" in named(compare(model, groups, unit="agent").differences)
 
 

@@ -124,12 +124,17 @@ class Comparison:
         }
 
     def table(self) -> pl.DataFrame:
-        """A row for each finding."""
+        """A row for each finding. `low` and `high` are the ends of the difference's interval."""
         rows = [
             _row(each) | {"in_control": each.in_control.value, "in_group": each.in_group.value}
             for each in self.findings
         ]
-        return pl.DataFrame(rows, infer_schema_length=None)
+        table = pl.DataFrame(
+            rows, schema_overrides={"interval": pl.List(pl.Float64)}, infer_schema_length=None
+        )
+        return table.with_columns(pl.col("interval").list.to_struct(fields=["low", "high"])).unnest(
+            "interval"
+        )
 
     def __str__(self) -> str:
         sizes = listing(f"{name} ({_counted(len(units), self.unit)})" for name, units in self.groups.items())

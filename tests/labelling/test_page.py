@@ -137,3 +137,28 @@ def test_the_video_shows_the_tracks_frame_and_drawings_land_on_its_pixels(browse
         expect(page.locator("#notice")).to_have_text("Drawn into tank.toml.")
     circle = tomllib.loads(study.read_text())["arena"]["circle"]
     assert [*circle["at"], circle["radius"]] == pytest.approx([20, 10, 10], abs=0.3)
+
+
+def test_bouts_are_dragged_out_cleared_and_renamed_beside_another_programs_edits(browser, sit, output):
+    with opened(browser, sit()) as page:
+        box = page.locator("#timeline").bounding_box()
+        left, per_frame = box["x"] + 56, (box["width"] - 56) / 300
+        page.mouse.move(left + 50.5 * per_frame, box["y"] + 30)
+        page.mouse.down()
+        page.mouse.move(left + 20.5 * per_frame, box["y"] + 30)
+        page.mouse.up()
+        press(page, "n")
+        name(page, "NA")
+        expect(page.locator("#notice")).to_contain_text("another name")
+        press(page, "1")
+        name(page, "run")
+        expect(page.locator("#totals")).to_have_text("1 bout · 31 frames")
+        output.write_text(output.read_text() + "day1,a,100,109,rest\n")
+        expect(page.locator(".action .name")).to_have_text(["run", "rest"])
+        page.get_by_label("Rename run").click()
+        name(page, "dash")
+        expect(page.locator(".action .name")).to_have_text(["dash", "rest"])
+        page.locator("#scrub").fill("105")
+        press(page, "s", "i", "Delete")
+        expect(page.locator("#totals")).to_have_text("2 bouts · 36 frames")
+    assert bouts(output) == [["a", "20", "50", "dash"], ["a", "100", "104", "rest"]]

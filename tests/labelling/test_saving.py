@@ -82,9 +82,9 @@ def test_other_recordings_columns_and_rows_survive_a_change(sit, output):
 
 
 def test_relabelling_a_bout_keeps_its_note(sit, output):
-    output.write_text(f"{HEADER},note\nday1,a,10,30,run,unsure\n")
+    output.write_text(f"{HEADER},note\nday1,a,10,30,run,'-unsure\n")
     mark(sit(), 10, 30, "spin")
-    assert output.read_text() == f"{HEADER},note\nday1,a,10,30,spin,unsure\n"
+    assert output.read_text() == f"{HEADER},note\nday1,a,10,30,spin,'-unsure\n"
 
 
 def test_a_file_saved_by_a_spreadsheet_is_resumed(sit, day1, output):
@@ -203,3 +203,13 @@ def test_marks_fall_on_the_same_moments_through_a_sheets_offset_and_resampling(s
     assert recording.table.drop_nulls("action")["frame"].to_list() == list(range(50, 60))
     desk = sit(None, study=study)
     assert desk.state(desk.recordings[0])["bouts"] == [("a", 100, 118, "run")]
+
+
+def test_a_stray_cell_far_down_the_file_is_not_lost(sit, output):
+    text = (
+        HEADER + "".join(f"\nday9,z,{frame},{frame},fly" for frame in range(400)) + ",a note with no column\n"
+    )
+    output.write_text(text)
+    with pytest.raises(InputError, match=output.stem):
+        mark(sit(), 0, 5, "run")
+    assert output.read_text() == text

@@ -11,9 +11,10 @@ from ethomata.labelling.bout_rows import COLUMNS
 from ethomata.labelling.history import content_of
 from ethomata.recordings.bouts import Bouts
 from ethomata.recordings.formats import bout_tables
-from ethomata.recordings.grids import Grid
+from ethomata.recordings.grids import Grid, TextGrid
 from ethomata.recordings.labels import _with_agents, labelled
 from ethomata.recordings.matching import owner_of
+from ethomata.recordings.names import unshielded
 from ethomata.recordings.opening import container_of, grids_of, refusing_damage
 from ethomata.recordings.recording import Recording
 from ethomata.recordings.tables import Table
@@ -117,6 +118,10 @@ def _every_cell(grid: Grid) -> pl.DataFrame | None:
         return None
     rows = body.select(pl.col("row").alias(_ROW), *(pl.col(at).alias(title) for at, title in kept.items()))
     rows = rows.filter(pl.any_horizontal(pl.exclude(_ROW).is_not_null()))
+    if isinstance(grid, TextGrid):
+        # Writing guards formulas with an apostrophe, which must not pile up.
+        guarded = {text for cells in rows.drop(_ROW) for text in cells.filter(cells.str.starts_with("'"))}
+        rows = rows.with_columns(pl.exclude(_ROW).replace({text: unshielded(text) for text in guarded}))
     return rows.with_columns(
         pl.col(name).cast(kind, strict=False) if name in titles else pl.lit(None, kind).alias(name)
         for name, kind in COLUMNS.items()

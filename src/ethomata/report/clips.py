@@ -1,4 +1,7 @@
-"""Cut short clips from a recording, of a size that a page can hold."""
+"""Cut short clips from a recording, of a size that a page can hold.
+
+A clip's `room` is in frames of one agent, each of which costs the page up to 35 bytes with its twin.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +18,7 @@ from ethomata.report.footage import Footage, footage_of
 from ethomata.study.expressions import parse, senses_of
 from ethomata.world.episodes import rows_of_stretches
 
-MOST_CHANNELS = 24
+_MOST_CHANNELS = 24
 _LONGEST, _SHORTEST = 3000, 300
 
 
@@ -53,11 +56,11 @@ def shown_channels(machine: Machine) -> list[int]:
     used = [rule.when for rule in switching.rules if rule.when]
     asked = {sense for name in used for sense in senses_of(parse(switching.triggers[name]))}
     ranks = [0 if name in asked else 2 for name in layout.sense_names] + [1] * len(layout.motors)
-    return [] if layout.spatial else np.argsort(ranks, kind="stable")[:MOST_CHANNELS].tolist()
+    return [] if layout.spatial else np.argsort(ranks, kind="stable")[:_MOST_CHANNELS].tolist()
 
 
 def opening_clip(watched: Watched, room: int, channels: list[int]) -> Clip | None:
-    """The start of a recording, in at most `room` frames of all agents together. None if nobody is seen."""
+    """The start of a recording, as far as the `room` allows. None if nobody is seen."""
     episodes = watched.behaviour.episodes
     seen = np.flatnonzero(watched.visible)
     if not len(seen):

@@ -7,7 +7,7 @@ import numpy as np
 from ethomata.report.clips import Watched
 from ethomata.report.packing import Packed, packed
 
-MOST_STRIPS, _MOST_CELLS = 400, 1500
+_MOST_STRIPS, _MOST_CELLS = 400, 1500
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,12 @@ class Strips:
 
 
 class Ethogram:
-    """Keeps the first MOST_STRIPS agents."""
+    """Of the first agents, while there is room."""
 
     def __init__(self, actions: int) -> None:
         self._actions = actions
         self.strips: list[Strips] = []
-        self._room = MOST_STRIPS
+        self._room = _MOST_STRIPS
 
     def add(self, watched: Watched) -> None:
         episodes = watched.behaviour.episodes

@@ -12,7 +12,9 @@ from ethomata.report.clips import Clip, Watched, clip_around
 from ethomata.report.packing import packed
 from ethomata.world.episodes import Episodes
 
-EXAMPLES, _SKETCHES, _SKETCH_FRAMES = 3, 24, 100
+_EXAMPLES, _MOST_SKETCHES, _SKETCH_FRAMES = 3, 24, 100
+# All of the actions share these.
+_ALL_ROOM, _ALL_SKETCHES = 100_000, 360
 # An example shows some frames before and after its bout, and only the start of a long one.
 _LEAD, _LONGEST_EXAMPLE = 20, 260
 
@@ -26,10 +28,12 @@ class Example:
 
 
 class Portrait:
-    """Of one action. `add` each recording; what is kept does not grow with them."""
+    """Of one of a number of `actions`. `add` each recording; what is kept does not grow with them."""
 
-    def __init__(self, action: Action, room: int, channels: list[int], rng: np.random.Generator) -> None:
-        self._action, self._room, self._channels, self._rng = action, room, channels, rng
+    def __init__(self, action: Action, actions: int, channels: list[int], rng: np.random.Generator) -> None:
+        self._action, self._channels, self._rng = action, channels, rng
+        self._room = _ALL_ROOM // (_EXAMPLES * actions)
+        self._most_sketches = min(_MOST_SKETCHES, _ALL_SKETCHES // actions + 1)
         self._lengths: Counter[int] = Counter()
         self._sketches: list[tuple[float, Floats]] = []
         self.examples: list[Example] = []
@@ -38,10 +42,10 @@ class Portrait:
         """`starts` and `lengths` are the rows of this action's bouts."""
         self._lengths.update(lengths.tolist())
         episodes, luck = watched.behaviour.episodes, self._rng.random(len(starts))
-        for bout in np.argsort(luck)[:_SKETCHES]:
+        for bout in np.argsort(luck)[: self._most_sketches]:
             rows = slice(starts[bout], starts[bout] + min(lengths[bout], _SKETCH_FRAMES))
             self._sketches.append((luck[bout], self._sketch(episodes, rows)))
-        self._sketches = sorted(self._sketches, key=lambda sketch: sketch[0])[:_SKETCHES]
+        self._sketches = sorted(self._sketches, key=lambda sketch: sketch[0])[: self._most_sketches]
         seen = watched.visible[starts]
         if seen.any():
             self._add_examples(watched, starts[seen], lengths[seen])
@@ -78,11 +82,11 @@ class Portrait:
             if bout.recording == watched.recording.name:
                 middle = (bout.start_frame + bout.end_frame) // 2
                 merits += (agents == bout.id) & (frames <= middle) & (middle < frames + lengths)
-        for best in np.argsort(-merits, kind="stable")[:EXAMPLES]:
-            if len(self.examples) == EXAMPLES and merits[best] <= self.examples[-1].merit:
+        for best in np.argsort(-merits, kind="stable")[:_EXAMPLES]:
+            if len(self.examples) == _EXAMPLES and merits[best] <= self.examples[-1].merit:
                 break
             start, length = int(frames[best]), int(lengths[best])
             shown = range(start - _LEAD, start + min(length, _LONGEST_EXAMPLE) + _LEAD)
             clip = clip_around(watched, starts[best], shown, self._room, self._channels)
             examples = [*self.examples, Example(merits[best], start, length, clip)]
-            self.examples = sorted(examples, key=lambda example: -example.merit)[:EXAMPLES]
+            self.examples = sorted(examples, key=lambda example: -example.merit)[:_EXAMPLES]

@@ -9,25 +9,26 @@ import numpy as np
 from ethomata.evaluation.behaviour import recorded
 from ethomata.machine.machine import Machine
 from ethomata.machine.segmenting import segment_episodes
+from ethomata.pages.geometry import world_of
 from ethomata.recordings.recording import Recording
 from ethomata.report.clips import Clip, Watched, opening_clip, shown_channels
 from ethomata.report.curves import Curves
 from ethomata.report.ethogram import Ethogram
 from ethomata.report.firing import entering_rules
-from ethomata.report.portraits import EXAMPLES, Portrait
+from ethomata.report.portraits import Portrait
 from ethomata.report.twins import playable
 from ethomata.study.schema import Study
 
-# The room is in frames of one agent, each of which costs the page up to 35 bytes.
-MOST_OPENINGS, _OPENING_ROOM, _ROOM_FOR_EXAMPLES = 6, 36_000, 100_000
+_MOST_OPENINGS, _OPENING_ROOM = 6, 36_000
 
 
 class Survey:
     def __init__(self, machine: Machine, study: Study, rng: np.random.Generator) -> None:
         self._machine, self._study, self._rng = machine, study, rng
         self._channels = shown_channels(machine)
-        room = _ROOM_FOR_EXAMPLES // (EXAMPLES * len(machine.actions))
-        self._portraits = [Portrait(action, room, self._channels, rng) for action in machine.actions]
+        self._portraits = [
+            Portrait(action, len(machine.actions), self._channels, rng) for action in machine.actions
+        ]
         self._ethogram, self._curves = Ethogram(len(machine.actions)), Curves(machine)
         self._openings: list[Clip] = []
         self._totals: Counter[str] = Counter()
@@ -48,7 +49,7 @@ class Survey:
         for action, portrait in enumerate(self._portraits):
             own = actions[starts] == action
             portrait.add(watched, starts[own], lengths[own])
-        if len(self._openings) < MOST_OPENINGS and (
+        if len(self._openings) < _MOST_OPENINGS and (
             clip := opening_clip(watched, _OPENING_ROOM, self._channels)
         ):
             self._openings.append(clip)
@@ -61,6 +62,7 @@ class Survey:
         layout = self._machine.layout
         columns = (*layout.senses, *layout.motors)
         return {
+            "world": world_of(self._study, np.empty((0, 2))),
             "totals": dict(self._totals),
             "channels": [
                 {

@@ -56,7 +56,7 @@ def _beside_logs(
 def _beside_tracks(
     machine: Machine, study: Study, clips: Sequence[Clip], rng: np.random.Generator
 ) -> Iterator[tuple[Footage, dict[str, Any]]]:
-    """Each twin, with the `world` and the `objects` of both sides."""
+    """Each twin, with the `objects` of both sides and the `view`: the part of the world that differs by clip."""
     tracks = [clip.recording for clip in clips if isinstance(clip.recording, Tracks)]
     simulation = Simulation(machine, study, [start_of(one, study, rng) for one in tracks], rng)
     lengths = np.array([len(clip.frames) for clip in clips])
@@ -68,7 +68,8 @@ def _beside_tracks(
         lying = real, _objects_of_run(simulation, trace, run, len(clip.frames))
         most = max(clip.real.values["x"].size // 3, _FEWEST_STAYS)
         objects = [resting_objects(side, list(study.objects), most) for side in lying]
-        yield twin, {"world": world_of(study, clip.real.points, recording.y_axis), "objects": objects}
+        world = world_of(study, clip.real.points, recording.y_axis)
+        yield twin, {"view": {"box": world["box"], "yUp": world["yUp"]}, "objects": objects}
 
 
 def _footage_by_run(machine: Machine, model: Behaviour, frames: Sequence[range]) -> Iterator[Footage]:

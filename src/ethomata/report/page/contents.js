@@ -30,7 +30,7 @@ function extent(values) {
 }
 
 const colourOf = (action) => report.actions[action]?.colour ?? SOFT;
-const yUp = () => report.openings[0].world.yUp;
+const yUp = () => report.openings[0].view.yUp;
 const actionLegend = () => report.actions.map(({ name, colour }) => ({ name, fill: colour }));
 const counted = (count, thing) => `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
 const percent = (share) => (share === null ? "–" : `${(100 * share).toFixed(share > 0 && share < 1 && (share < 0.1 || share > 0.99) ? 1 : 0)}%`);

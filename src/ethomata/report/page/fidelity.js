@@ -40,9 +40,10 @@ function showFidelity() {
 }
 
 function forecastCard(forecasts) {
-  const rows = forecasts.map(({ steps, model, repeat, blind, real }) => [counted(steps, "step"), ...[model, repeat, blind, real].map(numeral)]);
-  const table = tableOf(["after", "this model", "repeat the last", "blind model", "another real moment"], rows);
-  return rows.length ? titledCard(`Error in the predicted ${report.spatial ? "position" : "command"}`, table) : null;
+  const ways = { model: "this model", repeat: "repeating the last", blind: "blind model", real: "another real moment" };
+  const rows = Object.entries(ways).map(([way, name]) => [name, ...forecasts.map((forecast) => numeral(forecast[way]))]);
+  const table = tableOf(["steps ahead", ...forecasts.map(({ steps }) => numeral(steps))], rows);
+  return forecasts.length ? titledCard(`Error in the predicted ${report.spatial ? "position" : "command"}`, table) : null;
 }
 
 function labelsCard(labels) {

@@ -9,8 +9,8 @@ const FROM_THE_START = -1;
 const unpackedAll = (columns) => Object.fromEntries(Object.entries(columns).map(([name, one]) => [name, unpacked(one)]));
 
 class Footage {
-  constructor({ sides, frames, world, objects }, side) {
-    const { ids, values } = sides[side];
+  constructor({ sides, frames, view, objects }, side) {
+    const { ids, values } = sides[side], world = view && { ...report.world, ...view };
     Object.assign(this, { ids, world, frames, values: unpackedAll(values), objects: objects && unpackedAll(objects[side]) });
     this.strays = world?.outline.length === 0 && ["x", "y"].some((axis, at) => {
       const [least, most] = extent(this.values[axis]), [low, high] = [world.box[at], world.box[at + 2]];

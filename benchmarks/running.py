@@ -3,6 +3,8 @@
 import argparse
 import time
 from pathlib import Path
+from runpy import run_path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from mesa.examples.basic.boid_flockers.model import BoidFlockers
@@ -39,16 +41,19 @@ def mesa_rate(count):
     return max(rates)
 
 
-def step_time(model):
-    """Seconds a call, on the senses that one agent met in a run."""
+def step_times(model):
+    """Seconds a call of `model.agent()` and of the exported file's agent, on the senses that one agent met in a run."""
     env = ethomata.environment(
-        model, agents=12, objects=dict.fromkeys(model.machine.study.objects, 20), controlled=1, frames=3000
+        model, agents=12, objects=dict.fromkeys(model.machine.study.objects, 20), controlled=1, frames=1000
     )
     agent, (_, infos), met = model.agent(), env.reset(seed=0), []
     while env.agents:
         met.append(infos["a0"]["senses"])
         infos = env.step({"a0": agent.step(met[-1])})[-1]
-    return least_time(lambda: [agent.step(senses) for senses in met]) / len(met)
+    with TemporaryDirectory() as folder:
+        model.export(path=f"{folder}/agent.py")
+        exported = run_path(f"{folder}/agent.py")["Agent"]()
+    return [least_time(lambda one=one: list(map(one.step, met))) / len(met) for one in (agent, exported)]
 
 
 def main():
@@ -80,7 +85,10 @@ def main():
                 0
             ]
             print(f"  from {COUNTS[1]} up, a frame's cost grows as agents ** {power:.2f}")
-            print(f"  agent.step: {1e6 * step_time(model):.0f} microseconds")
+            own, exported = step_times(model)
+            print(
+                f"  agent.step: {1e6 * own:.0f} microseconds, and {1e6 * exported:.0f} in the exported file"
+            )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What rules on time in state need besides likelihood, so that running agents' bouts are like the real ones."""
+"""What rules on time in state need besides likelihood, for running agents to have lifelike bouts."""
 
 import math
 

@@ -36,13 +36,19 @@ LARGER = load_study(
 
 
 def runs():
-    return [pl.read_parquet(DATA / f"{name}.parquet").with_columns(recording=pl.lit(name)) for name in ("first", "second")]
+    return [
+        pl.read_parquet(DATA / f"{name}.parquet").with_columns(recording=pl.lit(name))
+        for name in ("first", "second")
+    ]
 
 
 def damaged(tracks, rng):
     """With jitter of 0.003 in position and 0.05 rad in heading, and 3% of frames lost in runs of ten."""
     agents = tracks.filter(kind="agent").sort("id", "frame")
-    noise = {name: pl.col(name) + rng.normal(0, sd, len(agents)) for name, sd in (("x", 0.003), ("y", 0.003), ("heading", 0.05))}
+    noise = {
+        name: pl.col(name) + rng.normal(0, sd, len(agents))
+        for name, sd in (("x", 0.003), ("y", 0.003), ("heading", 0.05))
+    }
     lost = np.repeat(rng.random(len(agents) // 10 + 1) < 0.03, 10)[: len(agents)]
     return pl.concat([agents.with_columns(**noise).filter(~lost), tracks.filter(pl.col("kind") != "agent")])
 
@@ -50,7 +56,9 @@ def damaged(tracks, rng):
 def recalls(model, tracks):
     truth = pl.read_parquet(DATA / "second_truth.parquet").select("frame", "id", truth="action")
     scored = model.segment(tracks).join(truth, on=["frame", "id"])
-    return dict(scored.group_by("truth").agg((pl.col("action") == pl.col("truth")).mean()).sort("truth").rows())
+    return dict(
+        scored.group_by("truth").agg((pl.col("action") == pl.col("truth")).mean()).sort("truth").rows()
+    )
 
 
 def structure_faults(model):
@@ -89,10 +97,16 @@ def compare_running(machine, count):
     (second,) = read_recordings(DATA / "second.parquet", foraging.STUDY)
     worlds = {
         "Own arena": (foraging.STUDY, [start_of(second, foraging.STUDY, rng)] * count),
-        "Larger arena": (LARGER, [foraging.fresh_start("run", rng, LARGER, targets=60) for _ in range(count)]),
+        "Larger arena": (
+            LARGER,
+            [foraging.fresh_start("run", rng, LARGER, targets=60) for _ in range(count)],
+        ),
     }
     for name, (study, starts) in worlds.items():
-        true, learned = behaviour(foraging.true_machine(study), study, starts), behaviour(machine, study, starts)
+        true, learned = (
+            behaviour(foraging.true_machine(study), study, starts),
+            behaviour(machine, study, starts),
+        )
         print(f"{name}, {count} runs: true, learned")
         for key in true:
             change = f"  ({learned[key] / true[key] - 1:+.1%})" if isinstance(true[key], float) else ""
@@ -107,13 +121,19 @@ def main():
     arguments = parser.parse_args()
     few = pl.read_csv(DATA / "first_few_labels.csv").with_columns(recording=pl.lit("first"))
     rng = np.random.default_rng(arguments.seed)
-    cases = {"full": (runs(), None), "few": (runs(), few), "noisy": ([damaged(run, rng) for run in runs()], few)}
+    cases = {
+        "full": (runs(), None),
+        "few": (runs(), few),
+        "noisy": ([damaged(run, rng) for run in runs()], few),
+    }
     for name in arguments.only.split(","):
         tracks, labels = cases[name]
         model = ethomata.learn(tracks, study=STUDY, labels=labels, seed=arguments.seed)
         found = recalls(model, tracks[1])
         print(f"{name} labels: recall", *(f"{key} {one:.2%}" for key, one in found.items()), end="")
-        print(f", mean {np.mean(list(found.values())):.2%}; structure: {'; '.join(structure_faults(model)) or 'true'}")
+        print(
+            f", mean {np.mean(list(found.values())):.2%}; structure: {'; '.join(structure_faults(model)) or 'true'}"
+        )
         if name == "full" and arguments.runs:
             compare_running(model.machine, arguments.runs)
 

@@ -73,8 +73,11 @@ class Forest:
 
     def check_against(self, channels: int, actions: int) -> None:
         nodes = len(self.cuts)
-        if (self.splits.shape, self.shares.shape) != ((nodes, 4), (nodes, actions)) or not len(self.roots):
+        shapes = (self.roots.ndim, self.cuts.ndim, self.splits.shape, self.shares.shape)
+        if shapes != (1, 1, (nodes, 4), (nodes, actions)) or not 0 < len(self.roots) <= nodes:
             raise ValueError("the forest's arrays disagree")
+        if self.splits.dtype != np.int32 or not ((self.shares >= 0) & (self.shares <= 1)).all():
+            raise ValueError("the forest's offsets or shares are out of range")
         inner = np.flatnonzero(self.splits[:, 0] != _LEAF)
         channel, child = self.splits[inner, 0], self.splits[inner, 3]
         strays = (channel < 0) | (channel >= channels) | (child <= inner) | (child >= nodes - 1)

@@ -53,12 +53,18 @@ class NeighbourController:
         return motors
 
     def check_against(self, features: int, motors: int) -> None:
-        shapes = (self.weights.shape, self.examples.shape, self.motors.shape)
+        shapes = (self.used.shape, self.weights.shape, self.examples.shape, self.motors.shape)
         count, used = len(self.motors), len(self.used)
-        if not count or shapes != ((used,), (count, used), (count, motors)) or self.used.dtype != np.int64:
+        if (
+            not count
+            or shapes != ((used,), (used,), (count, used), (count, motors))
+            or self.used.dtype != np.int64
+        ):
             raise ValueError("a controller's arrays disagree")
         if ((self.used < 0) | (self.used >= features)).any():
             raise ValueError("a controller uses a feature that there is not")
+        if not (np.isfinite(self.weights).all() and np.isfinite(self.examples).all()):
+            raise ValueError("a controller's examples are not numbers")
 
     @cached_property
     def _tree(self) -> _Tree:

@@ -23,7 +23,7 @@ from ethomata.world.episodes import joined
 from ethomata.world.observing import observe
 
 DEFAULT_FRAMES = 1000
-MAX_ROWS = 2_000_000_000
+MAX_ROWS, MAX_LOG_ROWS = 2_000_000_000, 10_000_000
 _ROWS_AT_ONCE, _FRAMES_AT_ONCE = 500_000, 2000
 
 
@@ -47,12 +47,22 @@ def simulated_tables(
         )
         raise InputError(f"There is nothing to start from. {remedy}.")
     world, rng = world_for(machine, study).without_files(), np.random.default_rng(seed)
-    recordings = [] if start is None else list(recordings_for(machine, start, world))
     if not machine.layout.spatial:
-        yield _run_log(machine, recordings, world, frames, rng)
+        if agents is not None or objects:
+            raise InputError(
+                "A log's model has no world to place things in. Leave out --agents and --objects."
+            )
+        yield _run_log(machine, start, world, frames, rng)
         return
+    recordings = [] if start is None else list(recordings_for(machine, start, world))
     recorded = [start_of(tracks, world, rng) for tracks in recordings if isinstance(tracks, Tracks)]
-    starts = [scattered(world, rng, agents, objects or {}, one) for one in recorded or [None]]
+    starts = [
+        scattered(world, rng, agents, objects or {}, one, machine.training.ranges)
+        for one in recorded or [None]
+    ]
+    for kind in world.objects:
+        if kind not in (objects or {}) and not any(len(one.objects.get(kind, ())) for one in starts):
+            say(f'The run starts with no "{kind}". To place some, give --objects {kind}=N.')
     if world.senses.columns:
         source = "are replayed as recorded" if agents is None else "are unknown to agents placed at random"
         say(f"The simulator cannot compute the study's sense columns: they {source}.")
@@ -74,11 +84,18 @@ def _span(recording: Recording) -> int:
 
 
 def _run_log(
-    machine: Machine, logs: list[Recording], world: Study, frames: int | None, rng: np.random.Generator
+    machine: Machine, start: Any, world: Study, frames: int | None, rng: np.random.Generator
 ) -> pl.DataFrame:
+    # The outputs are the model's to make, so a log of inputs alone will do.
+    needed = replace(machine.layout, motors=()) if machine.layout.senses else machine.layout
+    logs = list(recordings_for(replace(machine, layout=needed), start, world))
     say("A log's model has no world, so it is run on the recorded inputs, which its outputs cannot change.")
     if frames is not None and not machine.layout.senses:
         # With no inputs to run out of, it can go on for any time.
+        if frames * len(logs) > MAX_LOG_ROWS:
+            raise InputError(
+                f"{frames:,} frames would make over {MAX_LOG_ROWS:,} rows. Ask for fewer frames."
+            )
         blank = pl.DataFrame({"frame": np.arange(frames)})
         logs = [replace(log, table=log.table.head(1).drop("frame").join(blank, how="cross")) for log in logs]
     elif frames is not None:
@@ -86,5 +103,7 @@ def _run_log(
             say(f"The recorded inputs end before frame {frames}, and the run ends with them.")
         early = pl.col("frame") < pl.col("frame").min() + frames
         logs = [replace(log, table=log.table.filter(early)) for log in logs]
-    episodes = joined([observe(log, world, machine.layout) for log in logs])
+    episodes = joined([observe(log, world, needed) for log in logs])
+    blank_motors = np.full((len(episodes), len(machine.layout.motors)), np.nan)
+    episodes = replace(episodes, layout=machine.layout, motors=blank_motors)
     return log_table(machine, episodes, run_on_inputs(machine, episodes, rng))

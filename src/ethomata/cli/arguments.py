@@ -1,6 +1,8 @@
 """Arguments that several commands share."""
 
+import os
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from ethomata.errors import InputError
@@ -32,7 +34,12 @@ def add_labels(parser: ArgumentParser) -> None:
 def add_log_columns(parser: ArgumentParser) -> None:
     for flag, role in (("--inputs", "sense"), ("--outputs", "motor")):
         parser.add_argument(
-            flag, type=names, default=[], metavar="A,B", help=f"a log's {role} columns; * matches any"
+            flag,
+            type=names,
+            action="extend",
+            default=[],
+            metavar="A,B",
+            help=f"a log's {role} columns; * matches any",
         )
 
 
@@ -56,20 +63,27 @@ def names(text: str) -> list[str]:
 
 def check_outputs(arguments: Namespace, *outputs: str | None) -> None:
     """Refuse, before any long work, an output that cannot be written or that would replace an input."""
-    given = [getattr(arguments, name, None) for name in ("model", "files", "study", "labels", "start")]
-    taken = {
-        Path(path).resolve()
-        for paths in given
-        if paths
-        for path in ([paths] if isinstance(paths, str) else paths)
-    }
+    from ethomata.saving import writable
+
+    written: list[Path] = []
     for output in filter(None, outputs):
-        path = Path(output).resolve()
-        if path in taken:
+        path = writable(output)
+        if path in written or (path.exists() and any(map(path.samefile, _files_read(arguments)))):
             raise InputError(
                 f"{output}: this command also reads or writes that file. Give the output another name."
             )
-        if path.is_dir() or not path.parent.is_dir():
-            cause = "this is a folder" if path.is_dir() else f"there is no folder {Path(output).parent}"
-            raise InputError(f"{output}: {cause}. Give a file name in a folder that exists.")
-        taken.add(path)
+        written.append(path)
+
+
+def _files_read(arguments: Namespace) -> list[Path]:
+    """With those that wildcards, folders and the study's sheet stand for."""
+    from ethomata.recordings.reading import files_of, listed, plan_reading
+    from ethomata.study.loading import load_study
+
+    given = {name: getattr(arguments, name, None) for name in ("model", "files", "study", "labels", "start")}
+    paths = [path for value in given.values() for path in listed(value)]
+    # What is wrong with an input is for the command itself to say.
+    for files in (given["files"] or given["start"], None):
+        with suppress(InputError):
+            paths += files_of(plan_reading(files, load_study(given["study"]), use_labels=False))
+    return [path for path in paths if isinstance(path, Path) and os.path.isfile(path)]  # noqa: PTH113

@@ -1,6 +1,7 @@
 """The `ethomata` command."""
 
 import argparse
+import io
 import os
 import pkgutil
 import signal
@@ -47,10 +48,24 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _parsed(words: Sequence[str] | None) -> argparse.Namespace:
+    """Files may stand before, between and after the options."""
+    parser = build_parser()
+    arguments, others = parser.parse_known_args(words)
+    if others:
+        if not isinstance(getattr(arguments, "files", None), list) or any(w.startswith("-") for w in others):
+            parser.error(f"unrecognized arguments: {' '.join(others)}")
+        arguments.files = [*arguments.files, *others]
+    return arguments
+
+
 def main(words: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(words)
+    arguments = _parsed(words)
     from ethomata.progress import quiet
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # An action's name may have letters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # A scheduler's request to end is handled like Ctrl-C, so that drafts of outputs are removed.
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -60,6 +75,9 @@ def main(words: Sequence[str] | None = None) -> int:
     except InputError as error:
         print(error, file=sys.stderr)
         return 2
+    except MemoryError:
+        print("Out of memory. Earlier outputs are unchanged. Try fewer frames or agents.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("Interrupted. Earlier outputs are unchanged.", file=sys.stderr)
         return 130

@@ -50,7 +50,9 @@ def marked(table: pl.DataFrame, stretch: Stretch, action: str | None) -> pl.Data
     The new bout takes the row of the first one that it covers, with the notes there, and absorbs its
     neighbours of the same action that have no notes.
     """
-    bare = pl.all_horizontal(_START.is_not_null(), *(pl.col(name).is_null() for name in table.columns if name not in COLUMNS))
+    bare = pl.all_horizontal(
+        _START.is_not_null(), *(pl.col(name).is_null() for name in table.columns if name not in COLUMNS)
+    )
     alike = table.filter(touching(stretch, 1), pl.col("action").eq_missing(action), bare)
     start, end = min([stretch.start, *alike["start_frame"]]), max([stretch.end, *alike["end_frame"]])
     stretch = stretch._replace(start=start, end=end)

@@ -14,13 +14,20 @@ from ethomata.arrays import Bools, Floats, Ints
 from ethomata.errors import InputError
 from ethomata.machine.kinds import KINDS
 
-_ARRAY_KINDS = {Floats: "f", Ints: "i", Bools: "b"}
+_DTYPES: dict[Any, tuple[type, ...]] = {
+    Floats: (np.float32, np.float64),
+    Ints: (np.int8, np.int16, np.int32, np.int64),
+    Bools: (np.bool_,),
+}
 _NAMES = {kind: name for kinds in KINDS.values() for name, kind in kinds.items()}
 _hints = cache(get_type_hints)
 
 
 def encode(value: Any, hint: Any, keep: Callable[[Any], str]) -> Any:
     """`keep` stores an array and gives its name."""
+    parts = get_args(hint)
+    if get_origin(hint) in (UnionType, Union) and value is not None:
+        hint = parts[0]
     if hint in KINDS and type(value) not in _NAMES:
         raise InputError(
             "A model with a controller written in Python cannot be saved. Keep the program instead."
@@ -38,7 +45,7 @@ def encode(value: Any, hint: Any, keep: Callable[[Any], str]) -> Any:
     if isinstance(value, Mapping):
         return {key: encode(part, None, keep) for key, part in value.items()}
     if isinstance(value, tuple | list):
-        return [encode(part, None, keep) for part in value]
+        return [encode(part, parts[0] if ... in parts else None, keep) for part in value]
     value = value.item() if isinstance(value, np.generic) else value
     # JSON has no infinity.
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
@@ -47,9 +54,9 @@ def encode(value: Any, hint: Any, keep: Callable[[Any], str]) -> Any:
 def decode(data: Any, hint: Any, fetch: Callable[[str], Any]) -> Any:
     """A value of type `hint`. Data of any other shape raises ValueError, TypeError or LookupError."""
     origin, parts = get_origin(hint), get_args(hint)
-    if hint in _ARRAY_KINDS:
+    if hint in _DTYPES:
         array = fetch(data["array"])
-        return _required(array, array.dtype.kind == _ARRAY_KINDS[hint] and array.dtype.isnative)
+        return _required(array, array.dtype in _DTYPES[hint] and array.ndim > 0 and array.flags.c_contiguous)
     if origin in (UnionType, Union):
         if data is None and NoneType in parts:
             return None
@@ -70,7 +77,9 @@ def decode(data: Any, hint: Any, fetch: Callable[[str], Any]) -> Any:
         return _built(hint, data, fetch)
     if issubclass(hint, BaseModel):
         return hint.model_validate(data)
-    return float(data) if hint is float else _required(data, type(data) is hint)
+    if hint is float:
+        return float(_required(data, type(data) in (int, float) or data in ("inf", "-inf", "nan")))
+    return _required(data, type(data) is hint)
 
 
 def _built(kind: Any, data: Any, fetch: Callable[[str], Any]) -> Any:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ethomata.arrays import Floats, Ints
+from ethomata.study.expressions import parse, senses_of
 from ethomata.world.episodes import Episodes
+from ethomata.world.perception import TIME_IN_STATE
 from ethomata.world.triggers import UNKNOWN, YES, Triggers
 
 _MOST_TRIGGERS = 12
@@ -24,13 +26,15 @@ class InputPrior:
         return self.table[combinations(self.triggers, episodes)]
 
     def check(self) -> None:
-        if len(self.table) != 2 ** len(self.triggers) + 1:
+        if self.table.shape[:-1] != (2 ** len(self.triggers) + 1,) or not np.isfinite(self.table).all():
             raise ValueError("the input prior does not match its triggers")
 
 
 def usable_triggers(triggers: Mapping[str, str]) -> dict[str, str]:
     """The first few that do not depend on the state itself."""
-    usable = [(name, source) for name, source in triggers.items() if "time_in_state" not in source]
+    usable = [
+        (name, source) for name, source in triggers.items() if TIME_IN_STATE not in senses_of(parse(source))
+    ]
     return dict(usable[:_MOST_TRIGGERS])
 
 

@@ -19,10 +19,11 @@ from ethomata.saving import replacing
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 512 * 2**20
 MAX_DOCUMENT_BYTES = 16 * 2**20
+_LONGEST_AXIS = 2**24
 _DOCUMENT = "model.json"
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
-    *(ValueError, TypeError, LookupError, OverflowError, SyntaxError, tokenize.TokenError),
+    *(ValueError, TypeError, LookupError, ArithmeticError, SyntaxError, tokenize.TokenError),
 )
 
 
@@ -100,4 +101,7 @@ def _array(content: bytes) -> Any:
     shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
     if math.prod(shape) * dtype.itemsize != len(content) - stream.tell():
         raise ValueError("an array is cut short")
+    # An array with no columns is empty, however many rows it claims.
+    if max(shape, default=0) > _LONGEST_AXIS:
+        raise ValueError("an array is longer than any in a model")
     return np.load(io.BytesIO(content), allow_pickle=False)

@@ -7,8 +7,8 @@ import numpy as np
 from ethomata.arrays import Bools, Floats, Ints
 from ethomata.simulation.starts import Start
 from ethomata.study.schema import ObjectKind, Study
-from ethomata.world.nearest import nearest_things
 from ethomata.world.perception import Perception, Things
+from ethomata.world.reaching import within_reach
 
 _EMPTY_HANDED = -1
 
@@ -36,9 +36,7 @@ class Stage:
         self._kinds = list(study.objects.values())
         self._loads = np.full((len(self.runs), 2), _EMPTY_HANDED)
         self.objects = [self._lay_out(index, kind, starts) for index, kind in enumerate(study.objects)]
-        walls = self.perception.walls
-        size = np.ptp(walls.bounds(), axis=0).max() if len(walls.segments) + len(walls.circles) else 0.0
-        self._margin = max(study.agent.radius, 1e-3 * float(size))
+        self._margin = max(study.agent.radius, 1e-3 * self.perception.walls.size)
 
     def senses(self) -> Floats:
         senses = self.perception(self.agents, self.objects, self.carrying, self._last_motors)
@@ -76,7 +74,7 @@ class Stage:
 
     def _pick_up(self, trying: Bools) -> None:
         for index, (kind, things) in enumerate(zip(self._kinds, self.objects, strict=True)):
-            found = nearest_things(*self.agents, *things, kind.reach or 0.0)
+            found = within_reach(self.agents, things, kind, self.study.agent.radius, self._last_motors)
             for agent in (trying & (found >= 0)).nonzero()[0]:
                 if not self.carrying[agent] and not np.isnan(things.poses[found[agent], 0]):
                     things.poses[found[agent]] = np.nan

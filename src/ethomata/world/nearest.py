@@ -8,6 +8,8 @@ from ethomata.arrays import Floats, Ints
 from ethomata.compiling import kernel
 
 _FEW = 24
+# Whole pixels make exact ties, which rounding would settle differently in each unit of length.
+_TIE = 1 + 1e-9
 
 
 def nearest_things(
@@ -22,6 +24,7 @@ def nearest_things(
 
     Scene s is the rows from `starts[s]` to `starts[s + 1]`. A thing counts within `reach` and inside the
     `cone` around the heading; one at NaN is absent. When the two arrays are one, no agent finds itself.
+    Of things equally near, the one with the least x, and then y, is found.
     """
     found = np.empty(len(poses), np.int64)
     least_cosine = math.cos(cone / 2) if cone < math.tau else -2.0
@@ -69,7 +72,7 @@ def _search(
             row = int(min(max((y - bottom) / cell, 0.0), side - 1.0))
             best = reach * reach
             for ring in range(side):
-                if ring > 1 and (ring - 1) * cell > math.sqrt(best):
+                if ring > 1 and (ring - 1) * cell > math.sqrt(best) * _TIE:
                     break
                 for i in range(max(column - ring, 0), min(column + ring + 1, side)):
                     stride = 1 if abs(i - column) == ring else 2 * ring
@@ -78,11 +81,15 @@ def _search(
                         while thing >= 0:
                             dx, dy = things[thing, 0] - x, things[thing, 1] - y
                             squared = dx * dx + dy * dy
-                            if squared <= best and not (same and thing == agent):
+                            if squared <= best * _TIE and not (same and thing == agent):
                                 seen = least_cosine < -1
                                 if not seen:
                                     ahead = dx * math.cos(poses[agent, 2]) + dy * math.sin(poses[agent, 2])
                                     seen = ahead >= least_cosine * math.sqrt(squared)
+                                rival = found[agent]
+                                if seen and rival >= 0 and squared * _TIE >= best:
+                                    apart = things[thing, 0] - things[rival, 0]
+                                    seen = apart < 0 or (apart == 0 and things[thing, 1] < things[rival, 1])
                                 if seen:
                                     found[agent], best = thing, squared
                             thing = following[thing]

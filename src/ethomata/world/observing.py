@@ -15,8 +15,8 @@ from ethomata.study.schema import Study
 from ethomata.threads import blocks, in_threads
 from ethomata.world.episodes import UNLABELLED, Episodes
 from ethomata.world.layouts import layout_of, values_of
-from ethomata.world.nearest import nearest_things
 from ethomata.world.perception import Perception, Things
+from ethomata.world.reaching import within_reach
 from ethomata.world.steps import motors_of, to_next, travel_headings
 
 LONGEST_GAP = 30
@@ -118,7 +118,8 @@ def _perceive(
     if from_travel.any():
         heading = np.where(from_travel, travel_headings(dx, dy), heading)
     motors = motors_of(dx, dy, heading, from_travel)
-    last_motors = np.roll(motors, 1, axis=0)
+    # A step's length is known even where the heading, and so its two parts, are not.
+    last_motors = np.roll(np.column_stack([np.hypot(dx, dy), np.zeros(count), motors[:, 2]]), 1, axis=0)
     poses = np.column_stack([x, y, heading])
     perception = Perception(study)
     senses = np.empty((count, len(perception.columns)))
@@ -128,7 +129,7 @@ def _perceive(
         agents = Things(poses[rows], starts)
         senses[rows] = perception(agents, objects, carrying[rows], last_motors[rows])
         for things, kind in zip(objects, study.objects.values(), strict=True):
-            in_reach[rows] |= nearest_things(*agents, *things, kind.reach or 0.0) >= 0
+            in_reach[rows] |= within_reach(agents, things, kind, study.agent.radius, last_motors[rows]) >= 0
 
     _scene_by_scene(timeline.frames, tracks.objects, list(study.objects), perceive)
     names = [sense.name for sense in perception.columns]

@@ -122,7 +122,7 @@ def _sense(
             if not math.isfinite(poses[agent, 0]):
                 continue
             senses[agent, 1] = math.hypot(last_motors[agent, 0], last_motors[agent, 1])
-            senses[agent, 2] = last_motors[agent, 2]
+            senses[agent, 2] = _wrap(last_motors[agent, 2])
             senses[agent, 3], senses[agent, 4] = _point_at(walls[agent, 0], walls[agent, 1], poses, agent)
             other = neighbours[agent]
             if other < 0:

@@ -4,6 +4,8 @@ import numpy as np
 
 from ethomata.arrays import Bools, Floats
 
+_ROUNDING = 1e-9
+
 
 def wrapped(angles: Floats) -> Floats:
     """Into (-pi, pi]."""
@@ -23,11 +25,17 @@ def travel_headings(dx: Floats, dy: Floats) -> Floats:
 
 
 def motors_of(dx: Floats, dy: Floats, heading: Floats, from_travel: Bools) -> Floats:
-    """(rows, 3): forward, sideways and turn, for the step that leaves each row."""
+    """(rows, 3): forward, sideways and turn, for the step that leaves each row.
+
+    What is no more than rounding error is dropped, or learning would find signals in it that change with the unit.
+    """
     after = np.append(heading[1:], np.nan)
     cosine, sine = np.cos(after), np.sin(after)
     length = np.hypot(dx, dy)
     forward = np.where(from_travel, length, dx * cosine + dy * sine)
     sideways = np.where(from_travel, 0 * length, dy * cosine - dx * sine)
     turn = np.where(from_travel & (length == 0), 0.0, wrapped(after - heading))
+    for part, whole in ((forward, length), (sideways, length), (turn, 1.0)):
+        part[np.abs(part) < _ROUNDING * whole] = 0.0
+    turn[turn < _ROUNDING - np.pi] = np.pi
     return np.column_stack([forward, sideways, np.where(np.isnan(length), np.nan, turn)])

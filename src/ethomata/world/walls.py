@@ -11,6 +11,8 @@ from ethomata.compiling import kernel
 from ethomata.study.shapes import Arena, Outline
 
 PATIENCE = 30
+# A step that ends on a wall, give or take rounding, has met it.
+_WHOLE = 1 + 1e-9
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,15 @@ class Walls:
         centres, radii = self.circles[:, :2], self.circles[:, 2:]
         points = np.concatenate([self.segments[:, :2], centres - radii, centres + radii])
         return np.array([points.min(0), points.max(0)])
+
+    @property
+    def size(self) -> float:
+        """The longer side of that box, or 0 with no walls."""
+        return float(np.ptp(self.bounds(), axis=0).max()) if len(self.segments) + len(self.circles) else 0.0
+
+    def clearances(self, points: Floats) -> Floats:
+        """The distance from each row of x, y to the nearest wall."""
+        return np.hypot(*(self.nearest(points) - points).T)
 
     def nearest(self, poses: Floats) -> Floats:
         """The nearest point of any wall to each row of x, y, ...: (rows, 2), infinite where there is none."""
@@ -112,14 +123,14 @@ def _first_hit(
         wx, wy = segments[wall, 2] - segments[wall, 0], segments[wall, 3] - segments[wall, 1]
         cross = dx * wy - dy * wx
         share, along = (ox * wy - oy * wx) / cross, (ox * dy - oy * dx) / cross
-        if 0 <= share <= 1 and share < first and -1e-9 <= along <= 1 + 1e-9:
+        if 0 <= share <= _WHOLE and share < first and 1 - _WHOLE <= along <= _WHOLE:
             first, normal_x, normal_y = share, wy, -wx
     for wall in range(len(circles)):
         ox, oy, radius = x - circles[wall, 0], y - circles[wall, 1], circles[wall, 2]
         a, b, c = dx * dx + dy * dy, ox * dx + oy * dy, ox * ox + oy * oy - radius * radius
         if b * b >= a * c:
             share = (-b - math.copysign(math.sqrt(b * b - a * c), c)) / a
-            if 0 <= share <= 1 and share < first:
+            if 0 <= share <= _WHOLE and share < first:
                 first, normal_x, normal_y = share, ox + share * dx, oy + share * dy
     return first, normal_x, normal_y
 
@@ -147,7 +158,7 @@ def _move(
             # No leg crosses a wall, so an agent that starts inside stays inside, however long its step.
             for _ in range(4):
                 share, normal_x, normal_y = _first_hit(x, y, dx, dy, segments, circles)
-                if share > 1:
+                if share > _WHOLE:
                     x, y, dx, dy = x + dx, y + dy, 0.0, 0.0
                 else:
                     share = max(share - 0.01 * margin / math.sqrt(dx * dx + dy * dy), 0.0)
@@ -160,7 +171,7 @@ def _move(
                         (x - wall_x) * (margin / clearance - 1),
                         (y - wall_y) * (margin / clearance - 1),
                     )
-                    if _first_hit(x, y, out_x, out_y, segments, circles)[0] > 1:
+                    if _first_hit(x, y, out_x, out_y, segments, circles)[0] > _WHOLE:
                         x, y = x + out_x, y + out_y
             dx, dy = x - poses[row, 0], y - poses[row, 1]
             held = math.sqrt(dx * dx + dy * dy) < 0.5 * length

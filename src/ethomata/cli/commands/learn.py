@@ -1,8 +1,13 @@
 """Learn the actions, and the machine that switches between them."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from ethomata.cli import arguments as shared
+from ethomata.errors import InputError
+
+# `learn -o *.csv`, with the model's name forgotten, must not cost the first recording.
+_DATA_SUFFIXES = ".csv .tsv .txt .parquet .toml .xlsx .h5 .hdf5 .slp .npy .npz .xml .boris .annot .bag .mcap"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,6 +32,9 @@ def run(arguments: Namespace) -> None:
     from ethomata.api.learn import learn
 
     shared.check_outputs(arguments, arguments.output)
+    output = Path(arguments.output)
+    if output.suffix.lower() in _DATA_SUFFIXES.split() and output.exists():
+        raise InputError(f"{output}: the model would replace this file of data. Name it like model.ethomata.")
     options = ("study", "labels", "no_labels", "states", "actions", "seed", "inputs", "outputs")
     published = ("table", "search", "input_prior")
     model = learn(arguments.files, **{name: getattr(arguments, name) for name in (*options, *published)})

@@ -152,7 +152,9 @@ def frame_weight(cut: Cut) -> float:
     fit -= fit.mean()
     if fit.std() < 0.3:
         return 1.0
-    return 1 / float(np.clip(1 + 2 * sum(fit[lag:] @ fit[:-lag] for lag in range(1, 10)) / (fit @ fit), 1, _MOST_REPEATS))
+    return 1 / float(
+        np.clip(1 + 2 * sum(fit[lag:] @ fit[:-lag] for lag in range(1, 10)) / (fit @ fit), 1, _MOST_REPEATS)
+    )
 
 
 def chain_of(switches: Floats, mixing: Floats) -> iohmm.Parameters:

@@ -82,9 +82,7 @@ def extend_actions(
     drawn = _draw(
         episodes, features, encoded, fit_view(episodes), count, _SAMPLE_ROWS if count else _CHECK_ROWS
     )
-    cut = search(
-        drawn.sample, drawn.kinds, count, 2 if count else 1
-    )
+    cut = search(drawn.sample, drawn.kinds, count, 2 if count else 1)
     actions = actions_of(cut, count or 1)
     if count is None:
         actions = _without_lookalikes(cut, actions)
@@ -112,7 +110,9 @@ def _detector(drawn: Drawn, cut: Cut, actions: Ints) -> LawDetector:
     best, count = polished(cut, actions), int(actions.max()) + 1
     if drawn.view.headless and not cut.sample.anchors and count > 1:
         # Fixes that are hours apart make bouts of a few steps, which the search's windows and prices pass over.
-        best = max(best, polished(speed_bands(cut.sample, count), np.arange(count)), key=lambda one: one.score)
+        best = max(
+            best, polished(speed_bands(cut.sample, count), np.arange(count)), key=lambda one: one.score
+        )
     return LawDetector(drawn.view, drawn.features, best.mixtures, cut.sample.weight, best.transitions)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ethomata.arrays import Ints
+from ethomata.arrays import Bools, Ints
 from ethomata.world.episodes import UNLABELLED, Episodes, rows_of_stretches
 
 FOLDS = 3
@@ -11,20 +11,28 @@ _LONGEST_PIECE = 1000
 _MOST_HELD_ROWS = 30_000
 
 
-def assign_folds(episodes: Episodes) -> Ints:
+def across_gaps(episodes: Episodes, seen: Bools) -> Ints:
+    """The labels, carried on through unlabelled lost frames, so that a bout with gaps still counts as one."""
+    own = seen | (episodes.labels != UNLABELLED)
+    own[episodes.starts] = True
+    return episodes.labels[np.maximum.accumulate(np.where(own, np.arange(len(own)), 0))]
+
+
+def assign_folds(episodes: Episodes, seen: Bools) -> Ints:
     """Each row's fold. Whole recordings are held out where that leaves every action examples, else bouts.
 
-    Unlabelled rows, and those of an action that no other fold has, are NEVER_HELD.
+    Unlabelled and unseen rows, and those of an action that no other fold has, are NEVER_HELD.
     """
-    labels, actions = episodes.labels, len(episodes.label_names)
+    labels, actions = np.where(seen, episodes.labels, UNLABELLED), len(episodes.label_names)
     labelled = labels != UNLABELLED
     recordings = episodes.recordings[episodes.tracks]
     folds = np.searchsorted(np.unique(recordings[labelled]), recordings) % FOLDS
     if (_folds_with(labels, folds, actions) < FOLDS).any():
-        starts, lengths = episodes.runs(labels)
+        unbroken = across_gaps(episodes, seen)
+        starts, lengths = episodes.runs(unbroken)
         turns = np.zeros(len(starts), np.int64)
         for action in range(actions):
-            bouts = np.flatnonzero(labels[starts] == action)
+            bouts = np.flatnonzero(unbroken[starts] == action)
             turns[bouts] = np.arange(len(bouts)) * FOLDS // max(len(bouts), FOLDS)
         folds = np.repeat(turns, lengths)
     return np.where(labelled & (_folds_with(labels, folds, actions) > 1)[labels], folds, NEVER_HELD)
@@ -36,14 +44,8 @@ def rows_to_judge(episodes: Episodes, folds: Ints, rng: np.random.Generator) -> 
     if held.sum() <= _MOST_HELD_ROWS:
         return np.flatnonzero(held)
     starts, lengths = episodes.runs(np.where(held, np.arange(len(held)) // _LONGEST_PIECE, -1))
-    rarity = np.where(
-        held,
-        1
-        / np.bincount(episodes.labels[held], minlength=len(episodes.label_names) + 1).clip(1)[
-            episodes.labels
-        ],
-        0,
-    )
+    counts = np.bincount(episodes.labels[held], minlength=len(episodes.label_names))
+    rarity = held / counts.clip(1)[episodes.labels]
     worth = np.add.reduceat(rarity, starts) / lengths
     order = np.argsort(-worth * rng.exponential(size=len(worth)), kind="stable")[: np.count_nonzero(worth)]
     chosen = np.sort(order[np.cumsum(lengths[order]) <= _MOST_HELD_ROWS])

@@ -41,6 +41,6 @@ def grow_forest(
         rows = np.concatenate(
             [own.choice(pool, size, replace=False) for pool, size in zip(pools, sizes, strict=True)]
         )
-        return grow_tree(signals, np.sort(rows), labels, 1 / sizes, odds, _REACH, own)
+        return grow_tree(signals, np.sort(rows), labels, 1 / sizes.clip(1), odds, _REACH, own)
 
     return Forest.joined(in_threads(grow, rng.spawn(trees)))

@@ -37,7 +37,11 @@ def _sketch(remarks: list[_Remark]) -> Sketch:
     if len(named) == 2 and named[0].word == named[1].word:
         words = [f"{named[0].column} and {words[1]}"]
     details = [f"{one.column} {one.word}" for one in salient[_NAMED:]]
-    return Sketch(words, details, "; ".join(f"{one.column} {one.phrase}" for one in remarks if one in salient[:_DESCRIBED]))
+    return Sketch(
+        words,
+        details,
+        "; ".join(f"{one.column} {one.phrase}" for one in remarks if one in salient[:_DESCRIBED]),
+    )
 
 
 def _remark(episodes: Episodes, index: int, whole: Floats, bouts: Bouts) -> _Remark:

@@ -21,9 +21,7 @@ GIVING_UP = ("explore", "to_base", None)
 
 def with_doubled_rule(machine):
     rules = [
-        replace(rule, probability=2 * rule.probability)
-        if (rule.source, rule.target, rule.when) == GIVING_UP
-        else rule
+        replace(rule, probability=2 * rule.probability) if (rule.source, rule.target, rule.when) == GIVING_UP else rule
         for rule in machine.switching.rules
     ]
     return replace(machine, switching=replace(machine.switching, rules=tuple(rules)))
@@ -67,9 +65,7 @@ def compared(control, treated):
 
 def false_alarms(model, rng):
     runs = list(measured(model, foraging.true_machine(), 800, 600, rng))
-    alarms = sum(
-        bool(compared(runs[at : at + 4], runs[at + 4 : at + 8]).differences) for at in range(0, 800, 8)
-    )
+    alarms = sum(bool(compared(runs[at : at + 4], runs[at + 4 : at + 8]).differences) for at in range(0, 800, 8))
     print(f"False alarms in 100 comparisons of 4 against 4 fresh runs of 600 frames: {alarms}")
     for first, second in ((2, 2), (3, 3), (4, 4), (8, 8), (3, 12), (20, 20)):
         draws = ([runs[at] for at in rng.choice(800, first + second, replace=False)] for _ in range(500))

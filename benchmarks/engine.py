@@ -52,9 +52,7 @@ def make_data(actions: int) -> tuple[np.ndarray, np.ndarray]:
     return evidence.astype(np.float32), rng.integers(SYMBOLS, size=len(truth))
 
 
-def dynamax_seconds(
-    parameters: iohmm.Parameters, evidence: np.ndarray, symbols: np.ndarray
-) -> dict[str, float]:
+def dynamax_seconds(parameters: iohmm.Parameters, evidence: np.ndarray, symbols: np.ndarray) -> dict[str, float]:
     """The compiled float32 E-step, with tracks batched and in a loop. It is spared exp() and the M-step."""
     import jax
     import jax.numpy as jnp
@@ -63,9 +61,7 @@ def dynamax_seconds(
     def track(model, data):
         (initial, transitions, mixing), (weights, inputs) = model, data
         emissions = weights @ mixing.T
-        found = hmm_smoother(
-            initial, None, jnp.log(emissions), transition_fn=lambda t: transitions[inputs[t + 1]]
-        )
+        found = hmm_smoother(initial, None, jnp.log(emissions), transition_fn=lambda t: transitions[inputs[t + 1]])
         ratios = found.smoothed_probs[1:] / found.predicted_probs[1:]
         pairs = jax.ops.segment_sum(found.filtered_probs[:-1, :, None] * ratios[:, None], inputs[1:], SYMBOLS)
         return (
@@ -74,10 +70,7 @@ def dynamax_seconds(
             found.marginal_loglik,
         )
 
-    model = [
-        jnp.asarray(part, jnp.float32)
-        for part in (parameters.initial, parameters.transitions, parameters.mixing)
-    ]
+    model = [jnp.asarray(part, jnp.float32) for part in (parameters.initial, parameters.transitions, parameters.mixing)]
     data = (
         jnp.exp(evidence.reshape(TRACKS, FRAMES, -1)),
         jnp.asarray(symbols.reshape(TRACKS, FRAMES), jnp.int32),
@@ -138,9 +131,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
         for title in ("First use, with nothing compiled:", "The next process:"):
             print(title, flush=True)
-            subprocess.run(
-                [sys.executable, "-c", FIRST_USE], env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True
-            )
+            subprocess.run([sys.executable, "-c", FIRST_USE], env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True)
 
 
 if __name__ == "__main__":

@@ -31,9 +31,7 @@ def learned(files, **options):
     def watched(before, *rest):
         began = time.perf_counter()
         machine = tuned(before, *rest)
-        seen.update(
-            before=before.machine, seconds=time.perf_counter() - began, changed=machine is not before.machine
-        )
+        seen.update(before=before.machine, seconds=time.perf_counter() - began, changed=machine is not before.machine)
         return machine
 
     began = time.perf_counter()
@@ -49,9 +47,7 @@ def learned(files, **options):
 
 def fish_measures(tracks):
     """From x and y alone, by none of the library's code."""
-    wide = (
-        tracks.pivot("id", index="frame", values=axis).sort("frame").drop("frame").to_numpy() for axis in "xy"
-    )
+    wide = (tracks.pivot("id", index="frame", values=axis).sort("frame").drop("frame").to_numpy() for axis in "xy")
     places = next(wide) + 1j * next(wide)
     steps = np.diff(places, axis=0)
     headings = np.where(steps == 0, np.nan, np.exp(1j * np.angle(steps)))
@@ -60,9 +56,7 @@ def fish_measures(tracks):
     measures = {
         "speed": np.abs(steps),
         "turn": np.abs(np.angle(headings[1:] * headings[:-1].conj())),
-        "wall": np.minimum(
-            abs(FISH.arena.circle.radius - out), abs(out - FISH.arena.obstacles[0].circle.radius)
-        ),
+        "wall": np.minimum(abs(FISH.arena.circle.radius - out), abs(out - FISH.arena.obstacles[0].circle.radius)),
         "neighbour": np.fmin.reduce(apart, axis=2),
         "polarisation": np.abs(headings.mean(1)),
     }
@@ -72,9 +66,7 @@ def fish_measures(tracks):
 def show_distances(title, real, others):
     """The mean over the other tracks, and in brackets the largest."""
     real, others = fish_measures(real), [fish_measures(other) for other in others]
-    found = {
-        name: [ks_2samp(real[name], one[name], method="asymp").statistic for one in others] for name in real
-    }
+    found = {name: [ks_2samp(real[name], one[name], method="asymp").statistic for one in others] for name in real}
     print(f"  {title:34}", *(f"{name} {np.mean(each):.3f} ({max(each):.3f})" for name, each in found.items()))
 
 
@@ -100,14 +92,10 @@ def predictions(arguments):
         rules = tuple(rule for rule in foraging.RULES if rule.when not in lost)
         starts = [foraging.fresh_start("run", rng, agents=agents) for _ in range(arguments.runs)]
         starts = [replace(start, objects={"target": targets}) for start in starts]
-        simulation = Simulation(
-            replace(true, switching=replace(true.switching, rules=rules)), true.study, starts, rng
-        )
+        simulation = Simulation(replace(true, switching=replace(true.switching, rules=rules)), true.study, starts, rng)
         truth = np.median(sum((simulation.advance(500).delivered < 10).sum(0) for _ in range(frames // 500)))
         changes = {"agents": agents, "knock_out": lost, "frames": frames, "replicates": arguments.runs}
-        found = experiment(model, FORAGERS[0], deliveries=10, control=False, **changes)[
-            "changed", "time_to_deliveries"
-        ]
+        found = experiment(model, FORAGERS[0], deliveries=10, control=False, **changes)["changed", "time_to_deliveries"]
         print(
             f"  {agents} agents{', bumping knocked out' * bool(lost)}: {truth:.0f}, {found.value:.0f} "
             f"[{found.interval[0]:.0f} to {found.interval[1]:.0f}] ({found.value / truth - 1:+.0%})"
@@ -120,9 +108,7 @@ def faults(arguments):
     targets = rng.permutation([rule.target for rule in machine.switching.rules]).tolist()
     rules = tuple(replace(rule, target=to) for rule, to in zip(machine.switching.rules, targets, strict=True))
     blinded = tuple(
-        replace(
-            one, controller=neighbour_controller(one.controller.motors, one.controller.motors, np.zeros(3))
-        )
+        replace(one, controller=neighbour_controller(one.controller.motors, one.controller.motors, np.zeros(3)))
         for one in machine.actions
     )
     for title, judged in {

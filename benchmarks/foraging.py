@@ -37,8 +37,7 @@ LARGER = load_study(
 
 def runs():
     return [
-        pl.read_parquet(DATA / f"{name}.parquet").with_columns(recording=pl.lit(name))
-        for name in ("first", "second")
+        pl.read_parquet(DATA / f"{name}.parquet").with_columns(recording=pl.lit(name)) for name in ("first", "second")
     ]
 
 
@@ -56,9 +55,7 @@ def damaged(tracks, rng):
 def recalls(model, tracks):
     truth = pl.read_parquet(DATA / "second_truth.parquet").select("frame", "id", truth="action")
     scored = model.segment(tracks).join(truth, on=["frame", "id"])
-    return dict(
-        scored.group_by("truth").agg((pl.col("action") == pl.col("truth")).mean()).sort("truth").rows()
-    )
+    return dict(scored.group_by("truth").agg((pl.col("action") == pl.col("truth")).mean()).sort("truth").rows())
 
 
 def structure_faults(model):
@@ -131,9 +128,7 @@ def main():
         model = ethomata.learn(tracks, study=STUDY, labels=labels, seed=arguments.seed)
         found = recalls(model, tracks[1])
         print(f"{name} labels: recall", *(f"{key} {one:.2%}" for key, one in found.items()), end="")
-        print(
-            f", mean {np.mean(list(found.values())):.2%}; structure: {'; '.join(structure_faults(model)) or 'true'}"
-        )
+        print(f", mean {np.mean(list(found.values())):.2%}; structure: {'; '.join(structure_faults(model)) or 'true'}")
         if name == "full" and arguments.runs:
             compare_running(model.machine, arguments.runs)
 

@@ -16,16 +16,12 @@ DANCES = [DATA / f"dance{number}.csv" for number in range(1, 7)]
 
 
 def held_out_accuracy(dance, seed=0):
-    model = ethomata.learn(
-        [other for other in DANCES if other != dance], study=DATA / "study.toml", seed=seed
-    )
+    model = ethomata.learn([other for other in DANCES if other != dance], study=DATA / "study.toml", seed=seed)
     return (model.segment(dance)["action"] == pl.read_csv(dance)["action"]).mean()
 
 
 def median_bouts(frames):
-    lengths = (
-        bouts_of(frames).group_by("action").agg((pl.col("end_frame") - pl.col("start_frame") + 1).median())
-    )
+    lengths = bouts_of(frames).group_by("action").agg((pl.col("end_frame") - pl.col("start_frame") + 1).median())
     return dict(lengths.sort("action").rows())
 
 
@@ -38,9 +34,7 @@ def real_and_simulated_bouts():
 
 def main():
     accuracies = [held_out_accuracy(dance) for dance in DANCES]
-    print(
-        "Frame accuracy by dance:", *(f"{one:.1%}" for one in accuracies), f"mean {np.mean(accuracies):.1%}"
-    )
+    print("Frame accuracy by dance:", *(f"{one:.1%}" for one in accuracies), f"mean {np.mean(accuracies):.1%}")
     real, simulated, tracks = real_and_simulated_bouts()
     turn = (pl.col("heading").diff().shift(-1).over("recording") + np.pi) % (2 * np.pi) - np.pi
     turns = tracks.with_columns(turn=turn).group_by("action").agg(mean=pl.mean("turn"), sd=pl.std("turn"))

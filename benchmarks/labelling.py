@@ -31,9 +31,7 @@ TRUTH = FIRST.table.select(pl.col("id").cast(pl.String), "frame", "action", reco
 
 def answers(stretches):
     """The true labels within the stretches, as bouts."""
-    inside = (
-        pl.col("id").eq(one.agent) & pl.col("frame").is_between(one.start, one.end) for one in stretches
-    )
+    inside = (pl.col("id").eq(one.agent) & pl.col("frame").is_between(one.start, one.end) for one in stretches)
     return bouts_of(TRUTH.filter(pl.any_horizontal(False, *inside)))
 
 

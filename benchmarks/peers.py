@@ -28,9 +28,7 @@ def track_lengths(table):
 def window_statistics(table):
     columns = [pl.col("step"), pl.col("turn"), pl.col("turn").abs()]
     means = [column.rolling_mean(size, center=True, min_samples=1) for column in columns for size in WINDOWS]
-    return table.select(
-        mean.over("id").alias(str(index)) for index, mean in enumerate(columns + means)
-    ).to_numpy()
+    return table.select(mean.over("id").alias(str(index)) for index, mean in enumerate(columns + means)).to_numpy()
 
 
 def learn(files):
@@ -42,9 +40,7 @@ def learn(files):
         values = pl.concat(table.select("step", "turn") for table in tables).to_numpy()
         lengths = [length for table in tables for length in track_lengths(table)]
         for seed in range(10):
-            GaussianHMM(4, n_iter=100, implementation="scaling", random_state=seed).fit(
-                values / values.std(0), lengths
-            )
+            GaussianHMM(4, n_iter=100, implementation="scaling", random_state=seed).fit(values / values.std(0), lengths)
 
     return work
 

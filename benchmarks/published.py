@@ -104,10 +104,7 @@ def print_recall(name, guesses, truth, names):
     published = PUBLISHED_RECALL.get(name, [None] * len(ACTIONS))
     print_row(
         name,
-        *(
-            f"{one:.2f}" + (f" ({other})" if other else "")
-            for one, other in zip(recalls, published, strict=True)
-        ),
+        *(f"{one:.2f}" + (f" ({other})" if other else "") for one, other in zip(recalls, published, strict=True)),
     )
 
 
@@ -118,9 +115,7 @@ def main():
     machine = ethomata.learn(runs()[0], study=STUDY).machine
     study, names = machine.study, machine.action_names
     first, second = (observe(each, study) for each in read_recordings(runs(), study))
-    encoded, to_score = (
-        machine.features.of_tracks(each.senses, each.motors, each.lengths) for each in (first, second)
-    )
+    encoded, to_score = (machine.features.of_tracks(each.senses, each.motors, each.lengths) for each in (first, second))
     controllers = {action.name: action.controller for action in machine.actions}
     sampler = sampled_detector(first, encoded, study, controllers, rng)
     densities = sampler.log_densities(second, to_score)
@@ -135,9 +130,7 @@ def main():
     print_recall("with the prior", evidence.detected.argmax(1), truth, names)
     ours = machine.detector.evidence(second, to_score)
     print_recall("our default, before the machine", ours.argmax(1), truth, names)
-    print_recall(
-        "our default, after it", decode(machine.switching, names, second, ours).actions, truth, names
-    )
+    print_recall("our default, after it", decode(machine.switching, names, second, ours).actions, truth, names)
 
     print()
     print_row(
@@ -157,9 +150,7 @@ def main():
     for name, given in (("with", evidence), ("without", Evidence(densities, densities))):
         states = learn_switching(second, FoundActions(tuple(names), sampler, given), study, rng).states
         found = sorted(action for state in states for action in state.runs) == sorted(ACTIONS)
-        print(
-            f"Our default (no random start) {name} the prior: {'' if found else 'not '}one state per action"
-        )
+        print(f"Our default (no random start) {name} the prior: {'' if found else 'not '}one state per action")
 
 
 if __name__ == "__main__":

@@ -68,8 +68,7 @@ def write_poses(folder):
         return sleap_io.PredictedInstance.from_numpy(pose[:, :2], skeleton, pose[:, 2], 1.0, track)
 
     frames = [
-        sleap_io.LabeledFrame(video, frame, list(map(instance, poses, tracks)))
-        for frame, poses in enumerate(points)
+        sleap_io.LabeledFrame(video, frame, list(map(instance, poses, tracks))) for frame, poses in enumerate(points)
     ]
     labels = sleap_io.Labels(frames, [video], [skeleton], tracks)
     sleap_io.save_slp(labels, str(folder / "sleap.slp"), verbose=False)
@@ -146,9 +145,7 @@ def poses(folder, python):
     load = "import sys, movement.io.load_poses as poses; poses.from_sleap_file(sys.argv[1])"
     check = "import sys, ethomata.cli.main as cli; cli.main(['check', sys.argv[1]])"
     commands = [python, "-c", load, path], [sys.executable, "-c", check, path]
-    slow, fast = np.min(
-        [[seconds(subprocess.check_output, words) for words in commands] for _ in range(2)], 0
-    )
+    slow, fast = np.min([[seconds(subprocess.check_output, words) for words in commands] for _ in range(2)], 0)
     print(f"{'the analysis file, new process':30} {slow:8.3f}s {fast:8.3f}s {slow / fast:6.1f}x")
 
 

@@ -61,9 +61,7 @@ def main(shapes: list[str]) -> None:
                 began = time.perf_counter()
                 report(model, files, page)
                 took, size = time.perf_counter() - began, page.stat().st_size / 1e6
-                print(
-                    f"{len(files):5} {108_000 * count:11,} {took:14.1f} {size:9.1f} {seconds_to_open(page):12.2f}"
-                )
+                print(f"{len(files):5} {108_000 * count:11,} {took:14.1f} {size:9.1f} {seconds_to_open(page):12.2f}")
 
 
 if __name__ == "__main__":

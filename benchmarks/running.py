@@ -58,17 +58,11 @@ def step_times(model):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "models", nargs="*", help="model files; by default foraging and zebrafish are learned"
-    )
+    parser.add_argument("models", nargs="*", help="model files; by default foraging and zebrafish are learned")
     with ethomata.quiet():
         models = {Path(path).stem: ethomata.load(path) for path in parser.parse_args().models} or {
-            "foraging": ethomata.learn(
-                DATA / "foraging" / "first.parquet", study=DATA / "foraging" / "study.toml"
-            ),
-            "zebrafish": ethomata.learn(
-                DATA / "zebrafish" / "tracks.csv", study=DATA / "zebrafish" / "study.toml"
-            ),
+            "foraging": ethomata.learn(DATA / "foraging" / "first.parquet", study=DATA / "foraging" / "study.toml"),
+            "zebrafish": ethomata.learn(DATA / "zebrafish" / "tracks.csv", study=DATA / "zebrafish" / "study.toml"),
         }
         boids = {count: mesa_rate(count) for count in (100, 2000)}
         print(
@@ -81,14 +75,10 @@ def main():
             for count, rate in rates.items():
                 lead = f", {rate / boids[count]:.1f} times Mesa" if count in boids else ""
                 print(f"  {count:5,} agents: {rate:9,.0f} agent-steps a second{lead}")
-            power = np.polyfit(np.log(COUNTS[1:]), [np.log(count / rates[count]) for count in COUNTS[1:]], 1)[
-                0
-            ]
+            power = np.polyfit(np.log(COUNTS[1:]), [np.log(count / rates[count]) for count in COUNTS[1:]], 1)[0]
             print(f"  from {COUNTS[1]} up, a frame's cost grows as agents ** {power:.2f}")
             own, exported = step_times(model)
-            print(
-                f"  agent.step: {1e6 * own:.0f} microseconds, and {1e6 * exported:.0f} in the exported file"
-            )
+            print(f"  agent.step: {1e6 * own:.0f} microseconds, and {1e6 * exported:.0f} in the exported file")
 
 
 if __name__ == "__main__":

@@ -56,9 +56,7 @@ def record(folder, frames, agents):
         starts = [foraging.fresh_start(name, rng, study, agents) for name in names]
         simulation = Simulation(foraging.true_machine(study), study, starts, rng)
         length = frames // files // agents
-        pieces = [
-            simulation.table(simulation.advance(min(20_000, length - at))) for at in range(0, length, 20_000)
-        ]
+        pieces = [simulation.table(simulation.advance(min(20_000, length - at))) for at in range(0, length, 20_000)]
         for name in names:
             tracks = pieces[0].filter(recording=name)
             for piece in pieces[1:]:
@@ -155,22 +153,16 @@ def main(arguments):
                     (folder / "out").mkdir() if verb == "init" else None
                     peer = peer_seconds(verb, folder, *case, known) if arguments.peers else None
                     for door in (
-                        arguments.doors
-                        if verb != "learn"
-                        else {"command": 0, **dict.fromkeys(arguments.doors)}
+                        arguments.doors if verb != "learn" else {"command": 0, **dict.fromkeys(arguments.doors)}
                     ):
                         if door == "command":
                             seconds, peak, _ = measured("ethomata", *job(verb, folder, *case)[0])
                         else:
-                            _, peak, said = measured(
-                                "benchmarks.speed", "--inside", json.dumps([verb, name, *case])
-                            )
+                            _, peak, said = measured("benchmarks.speed", "--inside", json.dumps([verb, name, *case]))
                             seconds = float(said)
                         ratio = peer[door] / seconds if peer else float("inf")
                         against = (
-                            f"{PEERS[verb]} {peer[door]:.2f} s{'*' * peer['scaled']}, {ratio:.1f}x"
-                            if peer
-                            else "none"
+                            f"{PEERS[verb]} {peer[door]:.2f} s{'*' * peer['scaled']}, {ratio:.1f}x" if peer else "none"
                         )
                         rows.append(
                             (
@@ -180,9 +172,7 @@ def main(arguments):
                         )
                         print(rows[-1][1], file=sys.stderr, flush=True)
                     shutil.rmtree(folder / "out", ignore_errors=True)
-    print(
-        f"{'verb':9}{'door':8}{'frames':>11}{'agents':>7}{'seconds':>9}{'peak MB':>8}  peer, and its time over ours"
-    )
+    print(f"{'verb':9}{'door':8}{'frames':>11}{'agents':>7}{'seconds':>9}{'peak MB':>8}  peer, and its time over ours")
     print(*(line for _, line in sorted(rows, key=lambda row: row[0])), sep="\n")
 
 

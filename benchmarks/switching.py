@@ -57,9 +57,7 @@ def wall(*_):
     model = ethomata.learn(first, inputs=["sd_*"])
     thresholds = sorted({(each["sense"], each["value"]) for each in model.to_dict()["thresholds"]})
     right = (model.segment(second.drop("action"))["action"] == second["action"]).mean()
-    print(
-        "Wall following:", *(f"{sense} {value:g}," for sense, value in thresholds), f"second half {right:.2%}"
-    )
+    print("Wall following:", *(f"{sense} {value:g}," for sense, value in thresholds), f"second half {right:.2%}")
 
 
 def alternation(frames):
@@ -78,9 +76,7 @@ def bees(*_):
     for states in (None, 4):
         model = ethomata.learn(dances, study=HONEYBEE / "study.toml", states=states)
         shown = model.to_dict()
-        gains = (
-            ", ".join(f"{each['gain']:.1f} for {each['action']}" for each in shown["memories"]) or "no split"
-        )
+        gains = ", ".join(f"{each['gain']:.1f} for {each['action']}" for each in shown["memories"]) or "no split"
         print(f"  states={states}: {', '.join(state['name'] for state in shown['states'])};", end=" ")
         print(f"held-out gain: {gains}; simulated bees {alternation(model.simulate(dances, frames=20_000))}")
 

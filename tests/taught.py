@@ -30,9 +30,7 @@ def walkers(seed=0, agents=2, frames=400, bout=40):
         heading = np.angle(np.exp(1j * np.append(0, after[:-1])))
         columns = {"frame": np.arange(frames), "x": x + 10 * agent, "y": y, "heading": heading}
         paths.append(
-            pl.DataFrame({**columns, "action": np.where(running, "run", "mill")}).with_columns(
-                id=pl.lit(f"a{agent}")
-            )
+            pl.DataFrame({**columns, "action": np.where(running, "run", "mill")}).with_columns(id=pl.lit(f"a{agent}"))
         )
     return pl.concat(paths)
 

@@ -44,7 +44,7 @@ def steps(items: Iterable[Item], doing: str, total: int | None = None) -> Iterab
     """The items, with a bar and the time left once they have taken more than a second."""
     on_terminal = sys.stderr.isatty()
     measure = "{percentage:3.0f}%|{bar:24}| {elapsed} gone, {remaining} left"
-    return tqdm(  # type: ignore[call-overload]
+    return tqdm(
         items,
         desc=doing,
         total=total,
@@ -54,6 +54,5 @@ def steps(items: Iterable[Item], doing: str, total: int | None = None) -> Iterab
         delay=1.0,
         mininterval=0.1 if on_terminal else 2.0,
         leave=False,
-        bar_format="{desc}: "
-        + (measure if total or hasattr(items, "__len__") else "{n} done, {elapsed} gone"),
+        bar_format="{desc}: " + (measure if total or hasattr(items, "__len__") else "{n} done, {elapsed} gone"),
     )

@@ -49,6 +49,4 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 def _unwritable(path: str | os.PathLike[str], error: OSError) -> InputError:
-    return InputError(
-        f"{path}: cannot be written ({error.strerror or error}). Check the folder and its free space."
-    )
+    return InputError(f"{path}: cannot be written ({error.strerror or error}). Check the folder and its free space.")

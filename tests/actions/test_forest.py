@@ -14,9 +14,7 @@ def channels(seed):
 
 
 def forest(trees):
-    return grow_forest(
-        signals_of(channels(0), LENGTHS), np.ones(3), LABELS, 2, trees, np.random.default_rng(0)
-    )
+    return grow_forest(signals_of(channels(0), LENGTHS), np.ones(3), LABELS, 2, trees, np.random.default_rng(0))
 
 
 def test_votes_equal_a_walk_down_each_tree_with_plain_means_within_the_track():

@@ -13,9 +13,7 @@ def walker(rng, stopping=0.02, speed=1.0, frames=2500, ids=("a",)):
     """Rests and runs. It starts running at 0.02 a frame, and stops at `stopping`."""
     parts = []
     for name in ids:
-        bouts = np.column_stack(
-            [rng.geometric(0.02, frames // 20), rng.geometric(stopping, frames // 20)]
-        ).ravel()
+        bouts = np.column_stack([rng.geometric(0.02, frames // 20), rng.geometric(stopping, frames // 20)]).ravel()
         running = np.repeat(np.arange(len(bouts)) % 2, bouts)[:frames]
         heading = np.cumsum(rng.normal(0, 0.1, frames))
         steps = speed * np.where(running, 1, 0.05) * rng.normal(1, 0.1, frames)

@@ -6,9 +6,7 @@ from ethomata.comparison.statistics import Sample, contrast, holm, interval_of
 
 
 def means(values, prefix):
-    return Sample(
-        tuple(f"{prefix}{index}" for index in range(len(values))), values, np.ones(len(values)), False
-    )
+    return Sample(tuple(f"{prefix}{index}" for index in range(len(values))), values, np.ones(len(values)), False)
 
 
 def events(fired, chances, prefix):
@@ -36,9 +34,7 @@ def test_means_get_the_t_test_that_suits_the_design(sizes, prefix, oracle):
     found, expected = contrast(means(control, "a"), means(other, prefix)), oracle(other, control)
     assert found.p_value == pytest.approx(expected.pvalue)
     assert found.interval == pytest.approx(tuple(expected.confidence_interval()))
-    assert interval_of(means(other, "a")) == pytest.approx(
-        tuple(stats.ttest_1samp(other, 0).confidence_interval())
-    )
+    assert interval_of(means(other, "a")) == pytest.approx(tuple(stats.ttest_1samp(other, 0).confidence_interval()))
 
 
 def test_animals_that_differ_among_themselves_raise_few_false_alarms_however_many_frames():
@@ -56,9 +52,7 @@ def test_a_few_events_that_happen_to_agree_are_not_a_difference():
 
 
 def test_a_rule_that_stops_firing_is_a_difference():
-    assert (
-        contrast(events([48, 55, 43, 51], [5000] * 4, "a"), events([0] * 4, [5000] * 4, "b")).p_value < 1e-4
-    )
+    assert contrast(events([48, 55, 43, 51], [5000] * 4, "a"), events([0] * 4, [5000] * 4, "b")).p_value < 1e-4
 
 
 def test_equal_constants_do_not_differ():

@@ -36,9 +36,7 @@ def test_the_true_machine_reproduces_its_own_recordings_and_a_blind_one_does_not
     assert last.model < 0.8 * min(last.real, last.blind)
     budget = foragers.filter(kind="agent")["action"].value_counts(normalize=True)
     histogram = found["time_budget"].histogram
-    assert dict(zip(histogram.names, histogram.real, strict=True)) == pytest.approx(
-        dict(budget.rows()), abs=1e-5
-    )
+    assert dict(zip(histogram.names, histogram.real, strict=True)) == pytest.approx(dict(budget.rows()), abs=1e-5)
 
 
 def test_shuffled_rules_are_called_out(foragers):
@@ -66,11 +64,7 @@ def zigzags(seed, frames=700):
     """Two headless walkers that are slow and fast in turn, with gaps."""
     rng = np.random.default_rng(seed)
     fast = np.cumsum(rng.random((2, frames)) < 0.04, axis=1) % 2
-    steps = (
-        (1 + 4 * fast)
-        * rng.normal(1, 0.05, fast.shape)
-        * np.exp(1j * rng.normal(0, 0.3, fast.shape).cumsum(1))
-    )
+    steps = (1 + 4 * fast) * rng.normal(1, 0.05, fast.shape) * np.exp(1j * rng.normal(0, 0.3, fast.shape).cumsum(1))
     places = (steps.cumsum(1) - steps).ravel()
     table = {"frame": np.tile(np.arange(frames), 2), "id": np.repeat(["p", "q"], frames), "x": places.real}
     table |= {"y": places.imag, "action": np.where(fast.ravel(), "fast", "slow"), "recording": f"day{seed}"}
@@ -84,9 +78,7 @@ def walker():
 
 def test_a_training_recording_is_known_again_under_another_name(walker, tmp_path, capsys):
     walker.save(tmp_path / "model")
-    pl.concat([zigzags(0).with_columns(recording=pl.lit("copy")), zigzags(1)]).write_csv(
-        tmp_path / "tracks.csv"
-    )
+    pl.concat([zigzags(0).with_columns(recording=pl.lit("copy")), zigzags(1)]).write_csv(tmp_path / "tracks.csv")
     assert main(["evaluate", str(tmp_path / "model"), str(tmp_path / "tracks.csv"), "--json"]) == 0
     found = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
     assert (found["seen"], found["unseen"]) == (["copy"], ["day1"])
@@ -110,7 +102,5 @@ def test_a_log_is_judged_against_repeating_the_last_command():
     log = pl.DataFrame({"error": error, "push": push, "action": np.where(error > 0, "up", "down")})
     model = ethomata.learn(log[:1000], inputs="error", outputs="push")
     last = evaluate(model, log[1000:]).forecasts[-1]
-    assert last.repeat == pytest.approx(
-        np.abs(push[1100:] - push[1000:-100]).mean() / push[1000:].std(), rel=0.1
-    )
+    assert last.repeat == pytest.approx(np.abs(push[1100:] - push[1000:-100]).mean() / push[1000:].std(), rel=0.1)
     assert last.model < 0.3 * min(last.repeat, last.blind)

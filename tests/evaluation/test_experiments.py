@@ -16,9 +16,7 @@ from ethomata.machine.switching import Rule, State
 from ethomata.machine.training import Training
 from ethomata.study.loading import load_study
 
-ROOM = load_study(
-    {"arena": {"rectangle": [0, 0, 100, 100]}, "triggers": {"crowded": "neighbour_distance < 500"}}
-)
+ROOM = load_study({"arena": {"rectangle": [0, 0, 100, 100]}, "triggers": {"crowded": "neighbour_distance < 500"}})
 FORAGER = ethomata.Model(foraging.true_machine())
 
 
@@ -44,9 +42,7 @@ def test_a_tripled_rule_gives_the_time_budget_of_its_markov_chain_with_t_interva
     assert (control.value, changed.value) == pytest.approx((0.5, 0.75), abs=0.025)
     assert changed.interval == pytest.approx(tuple(stats.ttest_1samp(changed.runs, 0).confidence_interval()))
     difference = stats.ttest_ind(changed.runs, control.runs).confidence_interval()
-    assert found.differences["changed"]["time_in.walk"].interval == pytest.approx(
-        tuple(difference), abs=0.002
-    )
+    assert found.differences["changed"]["time_in.walk"].interval == pytest.approx(tuple(difference), abs=0.002)
 
 
 @pytest.mark.parametrize("lost", ["crowded", "neighbour", "neighbour_distance"])
@@ -57,12 +53,8 @@ def test_a_rule_never_fires_without_its_trigger_or_its_sense(lost):
 
 
 def test_two_models_in_one_world_each_run_their_own_agents():
-    found = experiment(
-        blinker(), agents=5, rival=blinker(0.1), rivals=2, frames=300, replicates=4, tracks=True
-    )
-    assert (found["changed", "speed"].value, found["rival", "speed"].value) == pytest.approx(
-        (0.5, 0.05), rel=0.15
-    )
+    found = experiment(blinker(), agents=5, rival=blinker(0.1), rivals=2, frames=300, replicates=4, tracks=True)
+    assert (found["changed", "speed"].value, found["rival", "speed"].value) == pytest.approx((0.5, 0.05), rel=0.15)
     longest = found.tracks.group_by("id").agg(pl.col("x").diff().abs().max()).sort("id")["x"]
     assert (longest < 0.2).to_list() == [False, False, False, True, True]
     assert set(found.tracks["action"]) == {"rest", "walk"} and len(found.tracks) == 1500
@@ -72,15 +64,12 @@ def test_a_model_agent_moves_among_others_that_follow_their_recording(nest):
     gappy = nest.filter((pl.col("id") != "a5") | ~pl.col("frame").is_between(50, 120))
     found = experiment(FORAGER, gappy, replace="a3", replicates=2, tracks=True)
     real, made = (
-        one.filter(kind="agent").select("id", "frame", "x", "y").sort("id", "frame")
-        for one in (gappy, found.tracks)
+        one.filter(kind="agent").select("id", "frame", "x", "y").sort("id", "frame") for one in (gappy, found.tracks)
     )
     assert made.filter(pl.col("id") != "a3").equals(real.filter(pl.col("id") != "a3"))
     own = real.filter(id="a3")
     assert not made.filter(id="a3").equals(own)
-    assert found["real", "speed"].value == pytest.approx(
-        np.hypot(*np.diff(own["x", "y"].to_numpy().T)).mean()
-    )
+    assert found["real", "speed"].value == pytest.approx(np.hypot(*np.diff(own["x", "y"].to_numpy().T)).mean())
 
 
 def test_a_larger_group_starts_where_the_recorded_one_did_and_its_deliveries_are_timed(nest):
@@ -95,20 +84,14 @@ def test_deliveries_that_are_never_made_are_not_given_a_time(nest):
     found = experiment(FORAGER, nest, deliveries=20, frames=20, replicates=3, knock_out="bumped")
     assert "not reached" in str(found) and "3 of 3 runs ended before" in found.warnings[0]
     assert (
-        json.loads(json.dumps(found.to_dict(), allow_nan=False))["outcomes"]["control"]["time_to_deliveries"][
-            "value"
-        ]
+        json.loads(json.dumps(found.to_dict(), allow_nan=False))["outcomes"]["control"]["time_to_deliveries"]["value"]
         is None
     )
 
 
 def test_a_run_that_leaves_the_range_of_training_is_warned_of():
-    model = ethomata.Model(
-        replace(blinker().machine, training=Training(ranges={"wall_distance": (0.0, 50.0)}))
-    )
-    found = experiment(
-        model, agents=5, study={"arena": {"rectangle": [0, 0, 400, 400]}}, frames=20, replicates=4
-    )
+    model = ethomata.Model(replace(blinker().machine, training=Training(ranges={"wall_distance": (0.0, 50.0)})))
+    found = experiment(model, agents=5, study={"arena": {"rectangle": [0, 0, 400, 400]}}, frames=20, replicates=4)
     assert [warning.split(" was ")[0] for warning in found.warnings] == ["changed: wall_distance"]
 
 

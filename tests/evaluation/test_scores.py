@@ -15,9 +15,7 @@ from ethomata.recordings.reading import read_recordings
 from ethomata.study.schema import Study
 
 NAMES = ("a", "b", "c")
-PIECES = st.lists(
-    st.tuples(st.integers(-1, 2), st.integers(0, 2), st.integers(1, 5)), min_size=1, max_size=12
-)
+PIECES = st.lists(st.tuples(st.integers(-1, 2), st.integers(0, 2), st.integers(1, 5)), min_size=1, max_size=12)
 
 
 def bouts_by_hand(track, side):

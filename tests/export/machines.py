@@ -28,7 +28,5 @@ def tangled_machine(names, exits=2, seed=0):
         for rank, ahead in enumerate([1, *rng.permutation(np.arange(2, count))][:exits]):
             when = [*STUDY.triggers, None][(index + rank) % 5]
             probability = rng.choice([0.3, 0.02, 0.001])
-            rules.append(
-                Rule(name, names[(index + ahead) % count], when, probability, rng.integers(1, 50), 99)
-            )
+            rules.append(Rule(name, names[(index + ahead) % count], when, probability, rng.integers(1, 50), 99))
     return written_machine(STUDY, actions, states, rules)

@@ -11,8 +11,8 @@ from ethomata.api.export import export
 from ethomata.api.model import Model
 from ethomata.errors import InputError
 from ethomata.examples.foraging import true_machine
-from ethomata.export.colours import action_colours
-from ethomata.export.diagram import diagram_svg
+from ethomata.exporting.colours import action_colours
+from ethomata.exporting.diagram import diagram_svg
 
 SHOWN = [name.replace("\n", " ").replace("\0", "") for name in AWKWARD]
 
@@ -72,9 +72,7 @@ def test_graphviz_reads_every_state_and_switch_from_dot():
 
 def test_awkward_names_are_entities_in_mermaid():
     text = export(Model(tangled_machine([*AWKWARD, "direction LR", "_a_"])), "mermaid")
-    labels = [
-        label.split("<br>")[0] for label in re.findall(r'^    state "(.*)" as s\d+$', text, re.MULTILINE)
-    ]
+    labels = [label.split("<br>")[0] for label in re.findall(r'^    state "(.*)" as s\d+$', text, re.MULTILINE)]
     assert all(re.fullmatch(r"(#\d+;|[\w ])+", label) for label in labels)
     assert [html.unescape(label.replace("#", "&#")) for label in labels] == [*SHOWN, "direction LR", "_a_"]
     assert "direction LR" not in text
@@ -82,9 +80,7 @@ def test_awkward_names_are_entities_in_mermaid():
 
 def test_the_extension_names_the_format_and_an_unknown_one_writes_nothing(tmp_path):
     model = Model(true_machine())
-    assert (
-        export(model, path=tmp_path / "a.mmd") == (tmp_path / "a.mmd").read_text() == export(model, "mermaid")
-    )
+    assert export(model, path=tmp_path / "a.mmd") == (tmp_path / "a.mmd").read_text() == export(model, "mermaid")
     with pytest.raises(InputError, match='Did you mean "scxml"'):
         export(model, "sxcml", tmp_path / "b")
     with pytest.raises(InputError, match="No format"):

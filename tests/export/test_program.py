@@ -51,9 +51,7 @@ def robot():
         "grip": np.where(actions % 2, 'sh"ut', "open"),
         "action": np.array(AWKWARD, object)[actions].tolist(),
     }
-    return ethomata.learn(
-        pl.DataFrame(log), inputs=list(log)[:2], outputs=list(log)[2:4], states=len(AWKWARD)
-    )
+    return ethomata.learn(pl.DataFrame(log), inputs=list(log)[:2], outputs=list(log)[2:4], states=len(AWKWARD))
 
 
 def check_same_steps(model, senses, folder):
@@ -88,14 +86,10 @@ def test_senses_that_are_missing_or_absurd_are_taken_alike(forager, tmp_path):
 def test_a_log_with_awkward_names_categories_and_timed_rules_makes_the_same_steps(robot, tmp_path):
     switching = robot.machine.switching
     names = switching.state_names
-    ring = tuple(
-        Rule(name, after, "due", 0.5) for name, after in zip(names, [*names[1:], names[0]], strict=True)
-    )
+    ring = tuple(Rule(name, after, "due", 0.5) for name, after in zip(names, [*names[1:], names[0]], strict=True))
     timed = replace(switching, rules=ring, triggers={"due": "time_in_state >= 5"}, thresholds=())
     model = ethomata.Model(replace(robot.machine, switching=timed))
-    senses = [
-        {'in"put\\': math.sin(frame), "light": ["red", "green", "blue"][frame % 3]} for frame in range(200)
-    ]
+    senses = [{'in"put\\': math.sin(frame), "light": ["red", "green", "blue"][frame % 3]} for frame in range(200)]
     assert check_same_steps(model, senses, tmp_path) == set(names)
 
 

@@ -9,7 +9,7 @@ from export.machines import AWKWARD, tangled_machine
 from statemachine.io import load
 
 from ethomata.examples.foraging import true_machine
-from ethomata.export.scxml import to_scxml
+from ethomata.exporting.scxml import to_scxml
 from ethomata.machine.switching import Rule
 from ethomata.world.triggers import YES, Triggers
 
@@ -76,9 +76,7 @@ def test_a_condition_holds_just_when_its_trigger_does(source):
 
 def test_the_first_trigger_that_holds_shares_one_draw_among_its_rules():
     rules = [Rule("a", "b", "t", 0.2), Rule("a", "c", "t", 0.3), Rule("a", "b", None, 1.0)]
-    kind = chart_of(
-        with_rules([*rules, Rule("b", "a", None, 1.0), Rule("c", "a", None, 1.0)], {"t": "carrying"})
-    )
+    kind = chart_of(with_rules([*rules, Rule("b", "a", None, 1.0), Rule("c", "a", None, 1.0)], {"t": "carrying"}))
     ends = []
     for draw in np.arange(0.05, 1, 0.1).tolist():
         chart = kind()

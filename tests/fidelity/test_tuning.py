@@ -47,9 +47,7 @@ def with_weights(learned, episodes, weights):
 
 def distance_from(tracks, machine):
     run = ethomata.Model(machine).simulate(tracks, seed=5)
-    return ks_2samp(
-        *(one.select((pl.col("x") ** 2 + pl.col("y") ** 2).sqrt())["x"] for one in (tracks, run))
-    ).statistic
+    return ks_2samp(*(one.select((pl.col("x") ** 2 + pl.col("y") ** 2).sqrt())["x"] for one in (tracks, run))).statistic
 
 
 def test_a_controller_that_drifts_away_regains_the_sense_that_it_lacked(moths):
@@ -65,9 +63,7 @@ def test_a_controller_that_drifts_away_regains_the_sense_that_it_lacked(moths):
 
 def test_a_model_that_already_runs_like_its_data_is_left_alone(moths):
     _, learned, episodes, starts = moths
-    sighted = with_weights(
-        learned, episodes, 2.0 * (np.array(learned.machine.features.sources) == "lamp_bearing")
-    )
+    sighted = with_weights(learned, episodes, 2.0 * (np.array(learned.machine.features.sources) == "lamp_bearing"))
     assert tuning.tuned(sighted, episodes, starts, np.random.default_rng(1)) is sighted.machine
 
 

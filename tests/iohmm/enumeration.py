@@ -15,9 +15,7 @@ def random_parameters(rng, states, actions, symbols, ages=(), zeros=0.0):
         keep = (rng.random(shape) >= zeros) | (weights == weights.max(axis=-1, keepdims=True))
         return weights * keep / (weights * keep).sum(axis=-1, keepdims=True)
 
-    return iohmm.Parameters(
-        rows(states), rows(symbols * (len(ages) + 1), states, states), rows(states, actions), ages
-    )
+    return iohmm.Parameters(rows(states), rows(symbols * (len(ages) + 1), states, states), rows(states, actions), ages)
 
 
 def enumerate_paths(parameters, evidence, symbols):

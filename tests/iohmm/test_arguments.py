@@ -83,7 +83,4 @@ def test_the_layout_of_the_arrays_does_not_matter_and_they_are_left_unchanged():
     awkward = np.asfortranarray(EVIDENCE.repeat(2, axis=0))[::2]
     awkward.flags.writeable = False
     for evidence in (awkward, EVIDENCE.tolist(), EVIDENCE.astype(">f8")):
-        assert (
-            iohmm.posteriors(STILL, evidence, np.zeros(4, bool), (4.0,)).states.tolist()
-            == plain.states.tolist()
-        )
+        assert iohmm.posteriors(STILL, evidence, np.zeros(4, bool), (4.0,)).states.tolist() == plain.states.tolist()

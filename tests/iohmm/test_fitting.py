@@ -54,8 +54,7 @@ def test_a_tolerance_per_track_stops_at_the_first_small_change_in_the_mean():
     options = {"lengths": [100] * 12, "search": False}
     stopped = iohmm.fit(evidence, symbols, tolerance=0.1, tolerance_per="track", **options)
     history = [
-        iohmm.fit(evidence, symbols, max_iterations=n, tolerance=0, **options)
-        for n in range(stopped.iterations + 1)
+        iohmm.fit(evidence, symbols, max_iterations=n, tolerance=0, **options) for n in range(stopped.iterations + 1)
     ]
     changes = np.diff([fit.log_likelihood / 12 for fit in history])
     assert stopped.converged
@@ -121,18 +120,14 @@ def test_the_m_step_pools_tied_rows_and_keeps_pins_and_bans():
     pinned[1, 0], allowed[2, 2, 2] = 0.25, False
     tying = [[5, 0, 0], [5, 1, 0], [-1, 2, 0]]
     found = iohmm.maximise(statistics, previous, tying=tying, allowed=allowed, pinned=pinned, pseudo_count=1)
-    assert_allclose(
-        found.transitions[:, 0], [np.array([10, 11, 13]) / 34] * 2 + [np.array([19, 19, 20]) / 58]
-    )
+    assert_allclose(found.transitions[:, 0], [np.array([10, 11, 13]) / 34] * 2 + [np.array([19, 19, 20]) / 58])
     assert_allclose(found.transitions[0, 1], [0.25, 0.375, 0.375])
     assert_allclose(found.transitions[:, 2], [np.array([21, 23, 26]) / 70] * 2 + [np.array([24, 25, 0]) / 49])
     assert_allclose(found.mixing, [[0.25, 0.75], [0.5, 0.5], previous.mixing[2]])
     assert_allclose(found.initial, [0.25, 0.75, 0])
 
 
-@pytest.mark.parametrize(
-    "how", [{"search": True}, {"search": False}, {"search": "published"}, {"start": CYCLE}]
-)
+@pytest.mark.parametrize("how", [{"search": True}, {"search": False}, {"search": "published"}, {"start": CYCLE}])
 def test_every_way_of_fitting_keeps_the_constraints(how):
     evidence, symbols, _ = run(CYCLE, 400)
     pinned, allowed = np.full((2, 3, 3), np.nan), np.ones((3, 3), bool)

@@ -48,9 +48,7 @@ def test_every_answer_agrees_with_enumerating_all_paths(ages, spread, zeros):
             assert_allclose(counts.transitions, truth.counts, atol=1e-8)
             assert_allclose(counts.mixing, truth.mixing, atol=1e-8)
             assert_allclose(counts.initial, truth.states[0], atol=1e-8)
-            assert truth.scores[path_number(best[track], parameters.states)] == pytest.approx(
-                truth.scores.max()
-            )
+            assert truth.scores[path_number(best[track], parameters.states)] == pytest.approx(truth.scores.max())
             early = track[:3]
             so_far = enumerate_paths(parameters, evidence[early], symbols[early])
             assert_allclose(filtered[early[-1]], so_far.states[-1], atol=1e-8)

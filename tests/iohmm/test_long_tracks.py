@@ -47,9 +47,7 @@ def test_inference_and_em_agree_with_hmmlearn(states, actions, monkeypatch):
     best = np.log(switches * parameters.mixing[path, seen]).sum()
     assert best == pytest.approx(peer.decode(seen[:, None], lengths)[0], abs=1e-8)
 
-    fitted = iohmm.fit(
-        data[0], None, lengths=lengths, start=parameters, max_iterations=3, tolerance=0, pseudo_count=0
-    )
+    fitted = iohmm.fit(data[0], None, lengths=lengths, start=parameters, max_iterations=3, tolerance=0, pseudo_count=0)
     peer.fit(seen[:, None], lengths)
     assert_allclose(fitted.initial, peer.startprob_, atol=1e-9)
     assert_allclose(fitted.transitions[0], peer.transmat_, atol=1e-9)
@@ -60,9 +58,7 @@ def test_inference_and_em_agree_with_hmmlearn(states, actions, monkeypatch):
 def test_vectors_and_logarithms_agree_across_their_checkpoints(states, ages, monkeypatch):
     rng = np.random.default_rng(2)
     loose = random_parameters(rng, states, 4, 3, ages, zeros=0.3)
-    parameters = iohmm.Parameters(
-        loose.initial, 0.05 * loose.transitions + 0.95 * np.eye(states), loose.mixing, ages
-    )
+    parameters = iohmm.Parameters(loose.initial, 0.05 * loose.transitions + 0.95 * np.eye(states), loose.mixing, ages)
     data = parameters, 2 * rng.normal(size=(2000, 4)), rng.integers(3, size=2000), [1100, 3, 897]
 
     def answers():
@@ -128,9 +124,7 @@ def test_counts_of_many_symbols_add_up_although_pieces_are_merged():
     parameters = random_parameters(rng, 8, 2, 50_000)
     symbols = rng.integers(50_000, size=40_000)
     counts = iohmm.expect(parameters, rng.normal(size=(40_000, 2)), symbols, [1000] * 40).transitions
-    assert_allclose(
-        counts.sum(axis=(1, 2)), np.bincount(symbols.reshape(40, -1)[:, 1:].ravel(), minlength=50_000)
-    )
+    assert_allclose(counts.sum(axis=(1, 2)), np.bincount(symbols.reshape(40, -1)[:, 1:].ravel(), minlength=50_000))
 
 
 def test_results_are_identical_for_any_number_of_threads(tmp_path):

@@ -27,9 +27,7 @@ def draw(desk, *drawing):
 
 @pytest.mark.parametrize("arena", [CIRCLE, TRIANGLE])
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_drawing_keeps_the_comments_and_other_keys_however_the_study_is_laid_out(
-    sit, tmp_path, layout, arena
-):
+def test_drawing_keeps_the_comments_and_other_keys_however_the_study_is_laid_out(sit, tmp_path, layout, arena):
     (study := tmp_path / "tank.toml").write_text(TOP + LAYOUTS[layout] + END)
     desk = sit(study=study)
     draw(desk, "arena", arena)
@@ -66,9 +64,7 @@ def test_drawing_starts_a_study_but_never_changes_one_that_was_not_given(sit, tm
     assert desk.state(desk.recordings[0])["world"]["box"] == pytest.approx([-1.5, -1, 4.5, 5])
     with pytest.raises(InputError, match="--study"):
         draw(sit(), "arena", TRIANGLE)
-    assert tomllib.loads((tmp_path / "study.toml").read_text()) == {
-        "arena": CIRCLE | {"obstacles": [TRIANGLE]}
-    }
+    assert tomllib.loads((tmp_path / "study.toml").read_text()) == {"arena": CIRCLE | {"obstacles": [TRIANGLE]}}
 
 
 def test_a_drawing_on_gps_tracks_records_the_origin_of_its_metres(sit, tmp_path):

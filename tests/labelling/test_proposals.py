@@ -25,9 +25,7 @@ def settled(desk):
 
 
 @pytest.mark.parametrize("most_rows", [advice.MOST_ROWS, 700])
-def test_discovered_actions_come_first_and_naming_them_teaches_the_model(
-    day1, output, walkers, monkeypatch, most_rows
-):
+def test_discovered_actions_come_first_and_naming_them_teaches_the_model(day1, output, walkers, monkeypatch, most_rows):
     monkeypatch.setattr(advice, "MOST_ROWS", most_rows)
     monkeypatch.setattr(advice, "_BLOCK", 100)
     desk = open_desk(day1, output)

@@ -14,9 +14,7 @@ from ethomata.study.loading import load_study
 from ethomata.study.schema import Study
 
 HEADER = "recording,id,start_frame,end_frame,action"
-marks = st.tuples(
-    st.sampled_from("ab"), st.integers(0, 12), st.integers(0, 5), st.sampled_from(["x", "y", None])
-)
+marks = st.tuples(st.sampled_from("ab"), st.integers(0, 12), st.integers(0, 5), st.sampled_from(["x", "y", None]))
 
 
 def mark(desk, start, end, action, agent="a"):
@@ -68,9 +66,7 @@ def test_a_mark_outside_the_tracks_is_refused(sit, stretch):
 
 
 def test_other_recordings_columns_and_rows_survive_a_change(sit, output):
-    output.write_text(
-        f'{HEADER},note\nday9,z,0,9,fly,007\nday1,a,10,30,run,"fast, très"\n,,,,,to do\n', "utf-8"
-    )
+    output.write_text(f'{HEADER},note\nday9,z,0,9,fly,007\nday1,a,10,30,run,"fast, très"\n,,,,,to do\n', "utf-8")
     mark(sit(), 15, 19, "spin")
     assert [[*row.values()] for row in rows(output)] == [
         ["day9", "z", "0", "9", "fly", "007"],
@@ -195,9 +191,7 @@ def test_names_and_ids_in_another_spelling_mean_the_same(sit, output):
 
 def test_marks_fall_on_the_same_moments_through_a_sheets_offset_and_resampling(sit, output, tmp_path):
     (tmp_path / "sheet.csv").write_text("file,fps,labels_offset\nday1.csv,20,2\n")
-    (study := tmp_path / "s.toml").write_text(
-        'fps = 10\nrecordings = "sheet.csv"\n[cleaning]\nresample = true\n'
-    )
+    (study := tmp_path / "s.toml").write_text('fps = 10\nrecordings = "sheet.csv"\n[cleaning]\nresample = true\n')
     mark(sit(None, study=study), 100, 118, "run")
     (recording,) = read_recordings(None, load_study(study), labels=output)
     assert recording.table.drop_nulls("action")["frame"].to_list() == list(range(50, 60))
@@ -206,9 +200,7 @@ def test_marks_fall_on_the_same_moments_through_a_sheets_offset_and_resampling(s
 
 
 def test_a_stray_cell_far_down_the_file_is_not_lost(sit, output):
-    text = (
-        HEADER + "".join(f"\nday9,z,{frame},{frame},fly" for frame in range(400)) + ",a note with no column\n"
-    )
+    text = HEADER + "".join(f"\nday9,z,{frame},{frame},fly" for frame in range(400)) + ",a note with no column\n"
     output.write_text(text)
     with pytest.raises(InputError, match=output.stem):
         mark(sit(), 0, 5, "run")

@@ -82,9 +82,7 @@ def test_a_window_holds_its_own_frames_only(server, walkers):
 
 
 def test_a_malformed_change_is_refused(server, output):
-    assert {server.ask("/mark", body).status for body in ("{", "[]", '{"stretches": [], "action": "x"}')} == {
-        400
-    }
+    assert {server.ask("/mark", body).status for body in ("{", "[]", '{"stretches": [], "action": "x"}')} == {400}
     assert not output.exists()
 
 

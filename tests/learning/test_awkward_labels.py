@@ -81,13 +81,11 @@ def test_tracks_of_one_frame_alone_are_refused():
         ethomata.learn(walkers(agents=1).with_columns(id=FRAME))
 
 
-@pytest.mark.parametrize(
-    "columns", [{"outputs": "power"}, {"inputs": "*"}, {"inputs": "power", "outputs": "still"}]
-)
+@pytest.mark.parametrize("columns", [{"outputs": "power"}, {"inputs": "*"}, {"inputs": "power", "outputs": "still"}])
 @pytest.mark.parametrize("labelled_rows", [90, 600])
 def test_a_labelled_log_needs_only_inputs_or_only_outputs(columns, labelled_rows):
     taught, unseen = (thermostat(seed).with_columns(still=1.0) for seed in (0, 1))
-    model = ethomata.learn(labelled(FRAME < labelled_rows, taught), **columns)
+    model = ethomata.learn(labelled(labelled_rows > FRAME, taught), **columns)
     assert accuracy(model, unseen) > 0.9
     assert len(model.simulate(unseen, frames=50)) == 50
 
@@ -105,9 +103,7 @@ def test_a_bout_with_gaps_is_held_out_whole():
 
 def test_a_gap_is_bridged_from_its_own_track_alone():
     table = walkers().with_columns(pl.when(FRAME.is_between(5, 8) | (FRAME > 60)).then(pl.col("x", "y")))
-    together, alone = (
-        np.array([*body_channels(episodes_of(part))]) for part in (table, table.filter(~FIRST))
-    )
+    together, alone = (np.array([*body_channels(episodes_of(part))]) for part in (table, table.filter(~FIRST)))
     np.testing.assert_array_equal(together[:, 400:], alone)
 
 

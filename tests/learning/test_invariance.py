@@ -23,9 +23,7 @@ def blurred(seed):
 def test_the_unit_of_length_changes_nothing(dropped):
     results = []
     for unit in (1.0, 1e-4, 3700.0):
-        taught, unseen = (
-            blurred(seed).drop(dropped).with_columns(pl.col("x", "y") * unit) for seed in (0, 1)
-        )
+        taught, unseen = (blurred(seed).drop(dropped).with_columns(pl.col("x", "y") * unit) for seed in (0, 1))
         model = ethomata.learn(taught)
         results.append((model.segment(unseen), model.simulate(unseen, frames=30)["x"].to_numpy() / unit))
     for frames, run in results[1:]:

@@ -15,9 +15,7 @@ def test_the_built_in_foragers_machine_is_learned_back():
     unseen = foraging_tracks().filter(recording="unseen")
     found = forager_model().segment(unseen).join(unseen, on=["frame", "id"], suffix="_true")
     assert (
-        found.group_by("action_true")
-        .agg(recall=(pl.col("action") == pl.col("action_true")).mean())["recall"]
-        .min()
+        found.group_by("action_true").agg(recall=(pl.col("action") == pl.col("action_true")).mean())["recall"].min()
         > 0.98
     )
     assert foraging_figures.structure_faults(forager_model()) == []

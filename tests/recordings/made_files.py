@@ -41,9 +41,7 @@ def tidy(count=200, agents=2):
     tables = []
     for agent in range(agents):
         places, _ = walk(count, agent)
-        tables.append(
-            pl.DataFrame({"frame": range(count), "id": f"a{agent}", "x": places.real, "y": places.imag})
-        )
+        tables.append(pl.DataFrame({"frame": range(count), "id": f"a{agent}", "x": places.real, "y": places.imag}))
     return pl.concat(tables)
 
 
@@ -78,9 +76,7 @@ def deeplabcut_h5(path, animals, scores=None):
     with h5py.File(path, "w") as file:
         store = file.create_group("df_with_missing")
         store.attrs["pandas_type"] = np.bytes_("frame_table")
-        store.create_dataset("table", data=rows).attrs["values_block_0_kind"] = np.bytes_(
-            pickle.dumps(names, 0)
-        )
+        store.create_dataset("table", data=rows).attrs["values_block_0_kind"] = np.bytes_(pickle.dumps(names, 0))
     return path
 
 
@@ -98,9 +94,7 @@ def sleap_project(path, animals, corrections=(), tracked=True, version=1.2):
     names = list(next(iter(animals.values())))
     places = np.array([list(points.values()) for points in animals.values()])
     count, size = places.shape[2], len(names)
-    predicted = [
-        (frame, track, places[track, :, frame]) for frame in range(count) for track in range(len(places))
-    ]
+    predicted = [(frame, track, places[track, :, frame]) for frame in range(count) for track in range(len(places))]
     fields = ["instance_type", "frame_id", "skeleton", "track", "point_id_start"]
     instances = [
         (kind, frame + 7, 0, track if tracked else -1, at * size)
@@ -125,7 +119,5 @@ def sleap_project(path, animals, corrections=(), tracked=True, version=1.2):
 def boris(path, bouts, observation="obs", fps=25):
     """The aggregated export, from (subject, behaviour, start, stop)."""
     lines = ["Observation id\tFPS\tSubject\tBehavior\tBehavior type\tStart (s)\tStop (s)"]
-    lines += [
-        f"{observation}\t{fps}\t{who}\t{what}\tSTATE\t{start}\t{stop}" for who, what, start, stop in bouts
-    ]
+    lines += [f"{observation}\t{fps}\t{who}\t{what}\tSTATE\t{start}\t{stop}" for who, what, start, stop in bouts]
     return written(path, "\n".join(lines) + "\n")

@@ -63,9 +63,7 @@ def test_clean_data_comes_through_unchanged(shared, name):
     for path in sorted((shared / "data").glob(name)):
         given = pl.read_csv(path) if path.suffix == ".csv" else pl.read_parquet(path).filter(kind="agent")
         kept = pl.concat(recording.table.select("x", "y") for recording in read(path))
-        assert_frame_equal(
-            kept, given.select("x", "y").cast(pl.Float64), check_row_order=False, check_exact=True
-        )
+        assert_frame_equal(kept, given.select("x", "y").cast(pl.Float64), check_row_order=False, check_exact=True)
 
 
 @pytest.mark.parametrize(("fps", "digits"), [(30, 3), (30, 2), (28, 3), (29.97, 3), (0.5, 0)])

@@ -77,9 +77,7 @@ def test_init_fits_the_arena_and_every_example_in_its_study_is_valid(tmp_path):
     arena = load_study(tmp_path / "ring.toml").arena
     found = *arena.circle.at, arena.circle.radius, arena.obstacles[0].circle.radius
     assert found == pytest.approx((50, 40, 30, 20), abs=1)
-    examples = [
-        line[2:] for line in text.splitlines() if line.startswith("# [") or line.split()[2:3] == ["="]
-    ]
+    examples = [line[2:] for line in text.splitlines() if line.startswith("# [") or line.split()[2:3] == ["="]]
     assert load_study(written(tmp_path / "all.toml", "\n".join(examples))).triggers
     init(table_of(spread_over("box")), tmp_path / "box.toml")
     assert load_study(tmp_path / "box.toml").arena.rectangle == pytest.approx((10, 20, 90, 60), abs=1)

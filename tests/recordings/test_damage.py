@@ -32,9 +32,7 @@ def folder(tmp_path_factory):
     np.save(folder / "a.npy", {"trajectories": np.ones((5, 2, 2)), "frames_per_second": 30})
     np.savez(folder / "a.npz", frame=np.arange(5), X=np.ones(5), Y=np.ones(5))
     tidy(12).write_parquet(folder / "a.parquet")
-    tidy(12).with_columns(time=pl.col("frame") / 8).drop("frame").write_csv(
-        folder / "a.csv", float_precision=3
-    )
+    tidy(12).with_columns(time=pl.col("frame") / 8).drop("frame").write_csv(folder / "a.csv", float_precision=3)
     tidy(12).write_excel(folder / "a.xlsx")
     return folder
 

@@ -60,13 +60,11 @@ def test_idtracker_s_files_agree(tmp_path):
     rows = SIDE_BY_SIDE.reshape(40, 4).tolist()
     written(
         tmp_path / "ai.csv",
-        "seconds,x1,y1,x2,y2\n"
-        + "".join(f"{at / 28:.3f},{a},{b},{c},{d}\n" for at, (a, b, c, d) in enumerate(rows)),
+        "seconds,x1,y1,x2,y2\n" + "".join(f"{at / 28:.3f},{a},{b},{c},{d}\n" for at, (a, b, c, d) in enumerate(rows)),
     )
     written(
         tmp_path / "old.txt",
-        "X1\tY1\tProbId1\tX2\tY2\tProbId2\t\n"
-        + "".join(f"{a}\t{b}\tNaN\t{c}\t{d}\t1\n" for a, b, c, d in rows),
+        "X1\tY1\tProbId1\tX2\tY2\tProbId2\t\n" + "".join(f"{a}\t{b}\tNaN\t{c}\t{d}\t1\n" for a, b, c, d in rows),
     )
     found = read(str(tmp_path / "*"))
     assert {tracks.name: tracks.fps for tracks in found} == {
@@ -100,9 +98,7 @@ def test_trex_s_files_join_into_one_recording_of_centres(tmp_path, suffix):
             pl.DataFrame(fields).rename({"X": "X (cm)"}).write_csv(tmp_path / f"run_id{number}.csv")
     tracks = read_one(sorted(tmp_path.iterdir()))
     assert (tracks.name, tracks.fps, tracks.table["frame"][40]) == ("run", 30, 5)
-    np.testing.assert_allclose(
-        places_of(tracks), np.where(np.isin(np.arange(80) % 40, [7, 9]), np.nan, CENTRES)
-    )
+    np.testing.assert_allclose(places_of(tracks), np.where(np.isin(np.arange(80) % 40, [7, 9]), np.nan, CENTRES))
 
 
 def test_tidy_files_that_are_named_like_trex_s_stay_apart(tmp_path):
@@ -119,9 +115,7 @@ def ethovision_rows(arena, subject, seed):
         ["Subject name", subject],
     ]
     rows += [["Trial time", "Recording time", "X center", "Y center"], ["s", "s", "cm", "cm"]]
-    rows += [
-        [round(2 + at / 25, 3), at / 25, z.real, z.imag] for at, z in enumerate(walk(40, seed)[0].tolist())
-    ]
+    rows += [[round(2 + at / 25, 3), at / 25, z.real, z.imag] for at, z in enumerate(walk(40, seed)[0].tolist())]
     rows[6][2:] = "-", "-"
     return rows
 
@@ -227,14 +221,10 @@ def test_a_ros_bag_is_a_log_of_commands_held_on_the_pose_s_clock(tmp_path, versi
             }
             for delay, (topic, message) in enumerate(messages.items()):
                 if topic != "/cmd_vel" or step % 2 == 0:
-                    bag.write(
-                        topics[topic], 10**18 + step * 10**8 + delay * 10**6, encode(message, kinds[topic])
-                    )
+                    bag.write(topics[topic], 10**18 + step * 10**8 + delay * 10**6, encode(message, kinds[topic]))
     log = read_one(path)
     assert (log.fps, log.table["cmd_vel.forward"].fill_nan(-1).to_list()) == (10, [-1, 0, 0, 2, 2, 4])
-    assert log.table.select("heading", "scan.front", "scan.left", "scan.right").row(0) == pytest.approx(
-        (0.5, 1, 8, 4)
-    )
+    assert log.table.select("heading", "scan.front", "scan.left", "scan.right").row(0) == pytest.approx((0.5, 1, 8, 4))
 
 
 SAMPLES = {

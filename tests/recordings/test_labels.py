@@ -26,9 +26,7 @@ def test_bouts_come_out_in_the_form_in_which_they_go_in(text, in_seconds):
     runs = sum(now != "." and (at % 10 == 0 or now != text[at - 1]) for at, now in enumerate(text))
     assert len(bouts) == runs
     if in_seconds:
-        bouts = bouts.select(
-            "id", "action", start_time=pl.col("start_frame") / 30, end_time=pl.col("end_frame") / 30
-        )
+        bouts = bouts.select("id", "action", start_time=pl.col("start_frame") / 30, end_time=pl.col("end_frame") / 30)
     assert spelt(read_one(named("day"), {"fps": 30}, labels=bouts)) == text
 
 

@@ -70,9 +70,7 @@ def test_poses_in_a_pandas_frame_or_a_plain_table_read_like_the_file(tmp_path):
     path = deeplabcut_csv(tmp_path / "pose.csv", {None: pose()})
     expected = read_one(path).table
     plain = {
-        f"{name}_{axis}": part(at)
-        for name, at in pose().items()
-        for axis, part in (("x", np.real), ("y", np.imag))
+        f"{name}_{axis}": part(at) for name, at in pose().items() for axis, part in (("x", np.real), ("y", np.imag))
     }
     for source in (
         pd.read_csv(path, header=[0, 1, 2], index_col=0),

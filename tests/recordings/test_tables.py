@@ -48,8 +48,7 @@ SPELLINGS = {
     "a repeated header": CLEAN.replace("0,a2", f"{HEADER}\n0,a2"),
     "usual titles": f"Frame No,Track ID,Position X (px),Position Y (px),Behaviour\n{BODY}",
     "a row of dashes": f"{HEADER}\n-,,-,-,\n{BODY}",
-    "a line of spaces before the ids": "id,frame,x,y,action\n  \n"
-    + re.sub(r"(?m)^(\d),(\w+)", r"\2,\1", BODY),
+    "a line of spaces before the ids": "id,frame,x,y,action\n  \n" + re.sub(r"(?m)^(\d),(\w+)", r"\2,\1", BODY),
     "R's blanks": CLEAN.replace(",,,", ",NA,NA,NA"),
     "a typographic minus": CLEAN.replace("-", "\u2212"),
     "frames with points": CLEAN.replace("\n0,", "\n0.0,").replace("\n1,", "\n1.0,"),

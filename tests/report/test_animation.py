@@ -5,8 +5,8 @@ from PIL import Image, ImageColor
 
 from ethomata.api.animate import animate
 from ethomata.errors import InputError
-from ethomata.export.colours import action_colours
-from ethomata.report import animation
+from ethomata.exporting.colours import action_colours
+from ethomata.reporting import animation
 
 ARENA = {"arena": {"rectangle": [0, 0, 10, 10]}}
 ACTIONS = ["unused", "walk", "rest"]
@@ -14,9 +14,7 @@ ACTIONS = ["unused", "walk", "rest"]
 
 def walker(frames):
     """Along the line y = 8, from left to right."""
-    return pl.DataFrame(
-        {"frame": range(frames), "id": "a", "x": np.linspace(1, 9, frames), "y": 8.0, "action": "walk"}
-    )
+    return pl.DataFrame({"frame": range(frames), "id": "a", "x": np.linspace(1, 9, frames), "y": 8.0, "action": "walk"})
 
 
 def place_of(action, gif, picture):

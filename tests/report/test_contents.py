@@ -14,11 +14,11 @@ from ethomata.cli.main import main
 from ethomata.evaluation.behaviour import recorded
 from ethomata.examples import foraging
 from ethomata.recordings.reading import read_recordings
-from ethomata.report import survey
-from ethomata.report.curves import Curves
-from ethomata.report.firing import FROM_THE_START, NO_RULE, entering_rules
-from ethomata.report.footage import resting_objects
-from ethomata.report.packing import packed
+from ethomata.reporting import survey
+from ethomata.reporting.curves import Curves
+from ethomata.reporting.firing import FROM_THE_START, NO_RULE, entering_rules
+from ethomata.reporting.footage import resting_objects
+from ethomata.reporting.packing import packed
 
 
 def unpacked(low, step, width, codes):
@@ -85,9 +85,7 @@ def test_each_switch_is_put_down_to_the_rule_that_made_it(truth):
     left_loitering = set()
     for row in np.setdiff1d(np.flatnonzero(np.diff(behaviour.states)) + 1, episodes.starts):
         rule = foraging.RULES[rules[row]]
-        assert (rule.source, rule.target) == tuple(
-            names[state] for state in behaviour.states[row - 1 : row + 1]
-        )
+        assert (rule.source, rule.target) == tuple(names[state] for state in behaviour.states[row - 1 : row + 1])
         if rule.source == "loiter":
             assert rule.when == ("bumped" if bumped[row] else None)
             left_loitering.add(rule.when)
@@ -108,9 +106,7 @@ def test_a_sure_rule_is_a_step_at_its_threshold_and_counts_every_frame(truth):
     found = {(foraging.RULES[curve["rule"]].when, curve["sense"]): curve for curve in curves.summary()}
     for key, threshold in ((("at_base", "base_distance"), 0.9), (("bumped", "neighbour_distance"), 0.12)):
         assert found[key]["thresholds"] == (threshold,)
-        chances = {
-            (value < threshold, switches / frames > 0.5) for value, frames, switches in found[key]["points"]
-        }
+        chances = {(value < threshold, switches / frames > 0.5) for value, frames, switches in found[key]["points"]}
         assert chances == {(True, True), (False, False)}
     by_agent = behaviour.states.reshape(12, -1)
     exploring = by_agent[:, :-1] == machine.action_names.index("explore")
@@ -121,9 +117,7 @@ def test_a_sure_rule_is_a_step_at_its_threshold_and_counts_every_frame(truth):
 
 def test_an_object_that_leaves_and_comes_back_has_two_stays():
     objects = pl.DataFrame({"kind": "seed", "x": 1.5, "y": 2.0, "frame": [0, 1, 2, 7, 8]})
-    stays = {
-        name: unpacked(**vars(one)).tolist() for name, one in resting_objects(objects, ["seed"], 9).items()
-    }
+    stays = {name: unpacked(**vars(one)).tolist() for name, one in resting_objects(objects, ["seed"], 9).items()}
     assert stays == {"kind": [0, 0], "x": [1.5, 1.5], "y": [2, 2], "start": [0, 7], "end": [2, 8]}
 
 

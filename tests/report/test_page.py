@@ -169,7 +169,5 @@ def test_nothing_overlaps_or_is_cut_off_on_a_laptop_or_a_phone(browser, name, re
         page.evaluate("document.querySelectorAll('.more').forEach((button) => button.click())")
         for width, height in (LAPTOP, PHONE):
             page.set_viewport_size({"width": width, "height": height})
-            page.evaluate(
-                "async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame) }"
-            )
+            page.evaluate("async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame) }")
             assert page.evaluate(LAYOUT_FAULTS) == []

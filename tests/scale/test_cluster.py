@@ -27,9 +27,7 @@ def client():
         yield client
 
 
-def test_a_cluster_gives_the_local_model_even_when_a_worker_is_killed(
-    screen, small_sample, client, monkeypatch
-):
+def test_a_cluster_gives_the_local_model_even_when_a_worker_is_killed(screen, small_sample, client, monkeypatch):
     local = ethomata.learn(screen, study=STUDY).to_dict()
     victims = list(client.run(os.getpid).values())[:1]
     spread = sources.spread

@@ -40,9 +40,7 @@ def test_rules_found_in_a_sample_are_counted_in_all_frames(screen, small_sample)
     agents = pl.concat(map(pl.read_parquet, screen)).filter(kind="agent")
     switches = agents.with_columns(before=pl.col("action").shift().over("recording", "id"))
     for source, target in [("explore", "to_target"), ("to_base", "loiter"), ("loiter", "explore")]:
-        counted = sum(
-            rule["count"] for rule in shown["rules"] if (rule["from"], rule["to"]) == (source, target)
-        )
+        counted = sum(rule["count"] for rule in shown["rules"] if (rule["from"], rule["to"]) == (source, target))
         assert counted == len(switches.filter(before=source, action=target))
     for state in shown["states"]:
         assert state["share"] == pytest.approx((agents["action"] == state["name"]).mean())
@@ -50,8 +48,7 @@ def test_rules_found_in_a_sample_are_counted_in_all_frames(screen, small_sample)
 
 def test_categories_keep_their_meaning_across_files_that_hold_different_ones():
     logs = [
-        pl.DataFrame({"light": lights * 10, "speed": np.arange(20.0)})
-        for lights in (["red", "off"], ["blue", "red"])
+        pl.DataFrame({"light": lights * 10, "speed": np.arange(20.0)}) for lights in (["red", "off"], ["blue", "red"])
     ]
     episodes = sample_of(logs, Study(), inputs=["light"], outputs=["speed"]).episodes
     levels = episodes.layout.senses[0].levels

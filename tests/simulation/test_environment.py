@@ -11,9 +11,7 @@ from ethomata.errors import InputError
 from ethomata.examples.foraging import record, true_machine
 
 MODEL = Model(true_machine())
-PAIR = pl.DataFrame(
-    {"frame": [0, 0], "id": ["me", "other"], "x": [2.0, 5.0], "y": [3.0, 5.0], "heading": 0.0}
-)
+PAIR = pl.DataFrame({"frame": [0, 0], "id": ["me", "other"], "x": [2.0, 5.0], "y": [3.0, 5.0], "heading": 0.0})
 
 
 @pytest.mark.parametrize("controlled", [None, 2])
@@ -26,9 +24,7 @@ def test_it_passes_pettingzoos_own_tests(controlled):
 
 
 def test_an_action_turns_then_moves_while_the_model_runs_the_others():
-    env = environment(
-        MODEL, PAIR, controlled=["me"], frames=1, reward=lambda senses: -senses["wall_distance"]
-    )
+    env = environment(MODEL, PAIR, controlled=["me"], frames=1, reward=lambda senses: -senses["wall_distance"])
     env.reset()
     observations, rewards, _, truncations, infos = env.step({"me": np.array([0.5, 0, math.pi / 2, 0, 0])})
     assert infos["me"]["pose"] == pytest.approx((2, 3.5, math.pi / 2))
@@ -40,15 +36,11 @@ def test_an_action_turns_then_moves_while_the_model_runs_the_others():
 
 
 def test_agents_of_the_model_earn_a_reward_for_each_delivery():
-    env = environment(
-        MODEL, record(["run"], np.random.default_rng(0), 1), objects={"target": 200}, frames=400
-    )
+    env = environment(MODEL, record(["run"], np.random.default_rng(0), 1), objects={"target": 200}, frames=400)
     minds = {name: MODEL.agent(seed) for seed, name in enumerate(env.possible_agents)}
     (_, infos), earned = env.reset(seed=0), 0
     while env.agents:
-        _, rewards, _, _, infos = env.step(
-            {name: minds[name].step(infos[name]["senses"]) for name in env.agents}
-        )
+        _, rewards, _, _, infos = env.step({name: minds[name].step(infos[name]["senses"]) for name in env.agents})
         earned += rewards["a0"]
     lying = np.isfinite(env.stage.objects[0].poses[:, 0]).sum()
     assert 0 < earned == 200 - lying - env.stage.carrying.sum()

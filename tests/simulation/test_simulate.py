@@ -41,9 +41,7 @@ def test_random_agents_in_several_recordings_stay_apart():
 
 def test_an_agent_lost_at_the_start_begins_where_it_is_first_seen():
     table = walkers()
-    lost = table.with_columns(
-        pl.when((pl.col("id") == "a0") | (pl.col("frame") > 4)).then(pl.col("x", "y", "heading"))
-    )
+    lost = table.with_columns(pl.when((pl.col("id") == "a0") | (pl.col("frame") > 4)).then(pl.col("x", "y", "heading")))
     run = walker_model().simulate(lost, frames=20)
     assert run.filter(id="a1", frame=0)["x"].item() == table.filter(id="a1", frame=5)["x"].item()
     assert np.isfinite(run["x", "y", "heading"].to_numpy()).all()

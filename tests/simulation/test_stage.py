@@ -18,12 +18,8 @@ def world(**changes):
 
 def test_a_simulated_agent_sensed_what_its_written_tracks_show():
     rng = np.random.default_rng(0)
-    study = world(
-        arena={"rectangle": [2, 2, 8, 8], "obstacles": [{"circle": {"at": [6.5, 5], "radius": 0.4}}]}
-    )
-    simulation = Simulation(
-        foraging.true_machine(study), study, [foraging.fresh_start("run", rng, study)], rng
-    )
+    study = world(arena={"rectangle": [2, 2, 8, 8], "obstacles": [{"circle": {"at": [6.5, 5], "radius": 0.4}}]})
+    simulation = Simulation(foraging.true_machine(study), study, [foraging.fresh_start("run", rng, study)], rng)
     trace = simulation.advance(600, keep_senses=True)
     observed = episodes_of(simulation.table(trace), study).senses.reshape(12, 600, -1)
     assert trace.carrying.any()
@@ -39,8 +35,7 @@ def test_objects_are_conserved_whatever_the_agents_try():
     for _ in range(200):
         stage.step(rng.normal(0, 0.5, (45, 3)), rng.random(45) < 0.5, rng.random(45) < 0.2)
         lying = sum(
-            np.diff(np.append(0, np.isfinite(things.poses[:, 0]).cumsum())[things.starts])
-            for things in stage.objects
+            np.diff(np.append(0, np.isfinite(things.poses[:, 0]).cumsum())[things.starts]) for things in stage.objects
         )
         assert (lying + np.bincount(stage.runs, stage.carrying) + stage.delivered).tolist() == [4, 12, 34]
     assert stage.delivered[0] == 0 < stage.delivered[2]
@@ -55,14 +50,10 @@ def test_of_two_agents_at_one_object_only_one_gets_it():
 
 @pytest.mark.parametrize("sight", [{}, {"range": 1.0, "angle": 90}])
 def test_objects_with_no_reach_are_picked_up_from_close_by(sight):
-    study = world(
-        agent={}, objects={"target": {"sight": sight, "deliver_to": {"place": "base", "within": 1.0}}}
-    )
+    study = world(agent={}, objects={"target": {"sight": sight, "deliver_to": {"place": "base", "within": 1.0}}})
     tracks = foraging.record(["run"], np.random.default_rng(0), 600, study)
     agents = tracks.filter(pl.col("kind") == "agent")
     assert agents["carrying"].sum() > 100
     episodes = episodes_of(tracks, study)
-    distances = episodes.senses[
-        episodes.handling[:, 0] == 1, episodes.layout.sense_names.index("target_distance")
-    ]
+    distances = episodes.senses[episodes.handling[:, 0] == 1, episodes.layout.sense_names.index("target_distance")]
     assert np.median(distances) < 0.12

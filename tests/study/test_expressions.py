@@ -24,9 +24,7 @@ EXPRESSIONS = st.recursive(
     st.builds(Comparison, SENSES, st.sampled_from(list(SIGNS)), SENSES | NUMBERS),
     lambda inner: (
         st.builds(Not, inner)
-        | st.builds(
-            Joined, st.sampled_from(["and", "or"]), st.lists(inner, min_size=2, max_size=3).map(tuple)
-        )
+        | st.builds(Joined, st.sampled_from(["and", "or"]), st.lists(inner, min_size=2, max_size=3).map(tuple))
     ),
     max_leaves=6,
 )
@@ -88,11 +86,7 @@ def test_what_is_not_an_expression_is_refused(source):
         parse(source)
 
 
-@given(
-    st.lists(
-        st.sampled_from(["a", "b", "(", ")", "<", "==", "and", "or", "not", "abs", "1", "-.5", "`", "é", "²"])
-    )
-)
+@given(st.lists(st.sampled_from(["a", "b", "(", ")", "<", "==", "and", "or", "not", "abs", "1", "-.5", "`", "é", "²"])))
 def test_any_run_of_words_is_parsed_or_refused(words):
     try:
         expression = parse(" ".join(words))

@@ -37,9 +37,7 @@ def evidence_of(actions, names, clearness=None, seed=0):
     truth = np.array(actions)[:, None] == np.array(names)
     if clearness is None:
         return np.where(truth, 0, -np.inf).astype(np.float32)
-    return (clearness * (clearness * truth + np.random.default_rng(seed).normal(size=truth.shape))).astype(
-        np.float32
-    )
+    return (clearness * (clearness * truth + np.random.default_rng(seed).normal(size=truth.shape))).astype(np.float32)
 
 
 def learned(actions, senses=None, study=None, *, lengths=None, spatial=False, clearness=None, **options):

@@ -34,9 +34,7 @@ def enumerated(evidence):
     for path in itertools.product((0, 1), repeat=len(LIGHT)):
         weight, age = 0.5 * np.exp(evidence[np.arange(len(path)), path].sum(dtype=float)), 1
         for row in range(1, len(path)):
-            leave = (
-                (0.6 if age >= 3 else 0.2) if path[row - 1] else (0.7 if LIGHT[row] > 0 and age > 1 else 0.1)
-            )
+            leave = (0.6 if age >= 3 else 0.2) if path[row - 1] else (0.7 if LIGHT[row] > 0 and age > 1 else 0.1)
             stays = path[row] == path[row - 1]
             weight, age = weight * (1 - leave if stays else leave), age + 1 if stays else 1
         yield path, weight
@@ -77,12 +75,9 @@ def test_a_trigger_may_have_held_while_frames_were_lost():
     actions, light = list("a" * 10 + "b" * 10), np.where(np.arange(20) // 4 == 2, np.nan, -1)
     evidence = np.where(np.isnan(light)[:, None], 0, evidence_of(actions, NAMES, 4.0))
     lost, seen = (
-        decode(machine, NAMES, episodes_of(actions, {"light": each}), evidence)
-        for each in (light, np.full(20, -1))
+        decode(machine, NAMES, episodes_of(actions, {"light": each}), evidence) for each in (light, np.full(20, -1))
     )
-    assert lost.log_likelihood - seen.log_likelihood == pytest.approx(
-        np.log((1 - 0.95**4) / (5 * 2e-5)), abs=0.05
-    )
+    assert lost.log_likelihood - seen.log_likelihood == pytest.approx(np.log((1 - 0.95**4) / (5 * 2e-5)), abs=0.05)
 
 
 def test_bouts_too_long_to_follow_by_age_are_still_decoded():
@@ -103,9 +98,7 @@ def test_rules_are_counted_by_track():
 
 def test_rules_read_in_seconds_where_the_frame_rate_is_known():
     assert rule_in_words(MACHINE.rules[2], MACHINE, 2) == "after 1.5 s, go to a with chance 0.60 a frame"
-    assert (
-        rule_in_words(MACHINE.rules[1], MACHINE, None) == "otherwise, go to b once in 10 frames (0.1 a frame)"
-    )
+    assert rule_in_words(MACHINE.rules[1], MACHINE, None) == "otherwise, go to b once in 10 frames (0.1 a frame)"
     assert describe(MACHINE, None).endswith("Triggers that explain no switch: dark")
 
 

@@ -49,9 +49,7 @@ def test_what_a_sense_explains_needs_no_memory():
     side, draws = wander(8000, rng, memory=0.999), rng.random(8000)
 
     def step(state, age, row):
-        return (
-            state if draws[row] > 0.1 else "run" if state != "run" else "left" if side[row] > 0 else "right"
-        )
+        return state if draws[row] > 0.1 else "run" if state != "run" else "left" if side[row] > 0 else "right"
 
     assert len(learned(walk(8000, "run", step), {"side": side}, spatial=True).states) == 3
 

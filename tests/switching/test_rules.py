@@ -122,9 +122,7 @@ def test_a_rule_that_only_the_detector_believes_in_is_not_learned():
         lambda state, age, row: state if DRAWS[row] > 0.02 else {"roam": "hide"}.get(state, "roam"),
     )
     # This detector sees the start of hiding only once the light is up.
-    seen = walk(
-        ROWS, "roam", lambda state, age, row: true[row] if state == "hide" or NOISE[::-1][row] > 0 else state
-    )
+    seen = walk(ROWS, "roam", lambda state, age, row: true[row] if state == "hide" or NOISE[::-1][row] > 0 else state)
     episodes = episodes_of(true, {"light": NOISE[::-1]}, labelled=False)
     detected, motor = (evidence_of(each, episodes.label_names, 3.0) for each in (seen, true))
     fooled, warned = (
@@ -144,9 +142,7 @@ def test_brief_lapses_of_a_detector_make_no_rule():
     names = np.array(list("abc"))
     episodes = episodes_of(names[true], labelled=np.arange(ROWS) < 1000)
     evidence = evidence_of(names[seen], names, 5.0)
-    switching = learn_switching(
-        episodes, FoundActions(tuple("abc"), None, Evidence(evidence, evidence)), Study(), RNG
-    )
+    switching = learn_switching(episodes, FoundActions(tuple("abc"), None, Evidence(evidence, evidence)), Study(), RNG)
     assert ways(switching) == {("a", "b", None), ("b", "c", None), ("c", "a", None)}
 
 

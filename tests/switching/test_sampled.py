@@ -25,9 +25,7 @@ def steering(sign):
 
 def found(laws, labelled=False, steer=STEER):
     episodes = episodes_of(ACTIONS, {"light": LIGHT}, labelled=labelled)
-    episodes = replace(
-        episodes, motors=steer[:, None], layout=replace(episodes.layout, motors=(Column("steer"),))
-    )
+    episodes = replace(episodes, motors=steer[:, None], layout=replace(episodes.layout, motors=(Column("steer"),)))
     controllers = {name: FunctionController(name, law, ("steer",)) for name, law in laws.items()}
     return actions_from_controllers(
         episodes, np.empty((len(ACTIONS), 0)), Study(), controllers, np.random.default_rng(1)

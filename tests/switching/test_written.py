@@ -38,9 +38,7 @@ def test_a_pinned_rule_keeps_its_probability_and_the_rest_is_learned():
 
 def test_a_written_rule_is_tried_first_and_fitted():
     first, second = (
-        each
-        for each in with_machine(rules=[rule("feed", "roam", when="warm")]).rules
-        if each.source == "feed"
+        each for each in with_machine(rules=[rule("feed", "roam", when="warm")]).rules if each.source == "feed"
     )
     assert (first.when, second.when) == ("warm", None)
     assert first.interval[0] < 0.04 < first.interval[1]

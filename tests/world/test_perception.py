@@ -56,9 +56,7 @@ def slow_senses(me, scene):
         return {complex(row["x"], row["y"]): row for row in scene if row["kind"] == kind and row is not me}
 
     others = places("agent")
-    in_sight = [
-        p for p in places("seed") if abs(p - here) <= 2 and abs(cmath.phase(relative(p))) <= math.radians(50)
-    ]
+    in_sight = [p for p in places("seed") if abs(p - here) <= 2 and abs(cmath.phase(relative(p))) <= math.radians(50)]
     point_at("wall", wall_points(here))
     point_at("nest", [1 + 9j])
     point_at("neighbour", others)
@@ -67,7 +65,7 @@ def slow_senses(me, scene):
     point_at("leaf", places("leaf"))
     facing = others[min(others, key=lambda p: abs(p - here))]["heading"] if others else me["heading"]
     senses["neighbour_heading"] = math.remainder(facing - me["heading"], math.tau)
-    return senses | {"seed_visible": bool(in_sight), "leaf_visible": bool(places("leaf")), "carrying": 0}
+    return senses | {"seed_visible": int(bool(in_sight)), "leaf_visible": int(bool(places("leaf"))), "carrying": 0}
 
 
 def sense(episodes, name):
@@ -135,9 +133,7 @@ def test_an_agent_is_a_neighbour_only_between_entering_and_leaving():
     table = walkers().filter((pl.col("id") == "a0") | pl.col("frame").is_between(50, 80))
     episodes = episodes_of(table)
     assert episodes.lengths.tolist() == [400, 31]
-    assert np.flatnonzero(np.isfinite(sense(episodes, "neighbour_distance")[:400])).tolist() == [
-        *range(50, 81)
-    ]
+    assert np.flatnonzero(np.isfinite(sense(episodes, "neighbour_distance")[:400])).tolist() == [*range(50, 81)]
     assert np.isposinf(sense(episodes, "wall_distance")).all()
     assert not sense(episodes, "wall_bearing").any()
 

@@ -127,18 +127,12 @@ def _recipes(column: Column, index: int, names: list[str], senses: Floats) -> It
         seen = seen[np.isfinite(seen) & (seen > 0)]
         if seen.size:
             close = float(np.quantile(seen, 0.04))
-            codes = (
-                (LOGARITHM, NEAR)
-                if column.kind == "distance"
-                else (SINE, COSINE, STEER, NEAR_SINE, NEAR_COSINE)
-            )
+            codes = (LOGARITHM, NEAR) if column.kind == "distance" else (SINE, COSINE, STEER, NEAR_SINE, NEAR_COSINE)
             yield from (_Recipe(code, index, distance, close) for code in codes)
 
 
 @kernel
-def _encode(
-    senses: Floats, earlier: Floats, recipes: Ints, constants: Floats, unknown: float, encoded: Floats
-) -> None:
+def _encode(senses: Floats, earlier: Floats, recipes: Ints, constants: Floats, unknown: float, encoded: Floats) -> None:
     width = senses.shape[1]
     for row in range(len(encoded)):
         sine = cosine = 0.0

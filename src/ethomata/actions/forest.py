@@ -53,9 +53,7 @@ class Forest:
         placed = list(zip(forests, firsts, strict=True))
         return cls(
             np.concatenate([forest.roots + first for forest, first in placed]),
-            np.concatenate(
-                [forest.splits + np.array([0, 0, 0, first]) for forest, first in placed], dtype=np.int32
-            ),
+            np.concatenate([forest.splits + np.array([0, 0, 0, first]) for forest, first in placed], dtype=np.int32),
             np.concatenate([forest.cuts for forest in forests]),
             np.concatenate([forest.shares for forest in forests]),
         )
@@ -64,9 +62,7 @@ class Forest:
         """(len(rows), actions): the mean over the trees of the leaves' shares."""
         votes = np.zeros((len(rows), self.shares.shape[1]), np.float32)
         in_threads(
-            lambda part: _vote(
-                *signals, rows[part], self.roots, self.splits, self.cuts, self.shares, votes[part]
-            ),
+            lambda part: _vote(*signals, rows[part], self.roots, self.splits, self.cuts, self.shares, votes[part]),
             blocks(len(rows), 2048),
         )
         return votes / len(self.roots)
@@ -103,16 +99,12 @@ def grow_tree(
     offsets = (np.expm1(rng.random((drawn, 2)) * math.log(reach + 2)) * [-1, 1]).astype(np.int64)
     offsets *= np.array([[1, 1], [1, 1], [1, 0], [0, 1]])[rng.integers(4, size=drawn)]
     windows = np.column_stack([rng.choice(len(odds), drawn, p=odds / odds.sum()), offsets])
-    count = _grow(
-        *signals, rows.copy(), labels, weights, windows, rng.random(drawn + 1), splits, cuts, shares
-    )
+    count = _grow(*signals, rows.copy(), labels, weights, windows, rng.random(drawn + 1), splits, cuts, shares)
     return Forest(np.zeros(1, np.int64), splits[:count].copy(), cuts[:count].copy(), shares[:count].copy())
 
 
 @kernel
-def _window_mean(
-    sums: Floats, firsts: Ints, lasts: Ints, row: int, channel: int, before: int, after: int
-) -> float:
+def _window_mean(sums: Floats, firsts: Ints, lasts: Ints, row: int, channel: int, before: int, after: int) -> float:
     start, stop = max(row + min(before, 0), firsts[row]), min(row + max(after, 0) + 1, lasts[row])
     return (sums[channel, stop] - sums[channel, start]) / (stop - start)
 
@@ -133,11 +125,7 @@ def _vote(
         for index in range(len(rows)):
             node = root
             while splits[node, 0] != _LEAF:
-                channel, before, after = (
-                    np.int64(splits[node, 0]),
-                    np.int64(splits[node, 1]),
-                    np.int64(splits[node, 2]),
-                )
+                channel, before, after = int(splits[node, 0]), int(splits[node, 1]), int(splits[node, 2])
                 if _window_mean(sums, firsts, lasts, rows[index], channel, before, after) < cuts[node]:
                     node = splits[node, 3]
                 else:

@@ -27,9 +27,7 @@ class FunctionController:
     def act(self, situation: Situation, agents: Ints, rng: np.random.Generator) -> Floats:
         given, place = self.law(_Senses(situation, agents), rng), f'The controller "{self.name}"'
         if not isinstance(given, Mapping):
-            raise InputError(
-                f"{place} gave a {type(given).__name__}. Return a dict with an entry for each motor."
-            )
+            raise InputError(f"{place} gave a {type(given).__name__}. Return a dict with an entry for each motor.")
         motors = np.zeros((len(agents), len(self.motors)))
         for name, values in given.items():
             if name not in self.motors:

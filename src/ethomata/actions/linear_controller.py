@@ -27,9 +27,7 @@ class LinearController:
 
     def act(self, situation: Situation, agents: Ints, rng: np.random.Generator) -> Floats:
         drawn = self.offsets[(rng.random(len(agents)) * len(self.offsets)).astype(np.int64)]
-        motors = np.minimum(
-            np.maximum(situation.features[agents] @ self.slopes.T + drawn, self.lowest), self.highest
-        )
+        motors = np.minimum(np.maximum(situation.features[agents] @ self.slopes.T + drawn, self.lowest), self.highest)
         for motor, values in enumerate(self.values):
             if len(values):
                 motors[:, motor] = values[np.searchsorted((values[1:] + values[:-1]) / 2, motors[:, motor])]
@@ -43,9 +41,7 @@ class LinearController:
             raise ValueError("a controller's values are not those of the motors")
 
 
-def linear_controller(
-    features: Floats, motors: Floats, floors: Floats, values: tuple[Floats, ...]
-) -> LinearController:
+def linear_controller(features: Floats, motors: Floats, floors: Floats, values: tuple[Floats, ...]) -> LinearController:
     """From examples in random order. A motor that they never give is NaN; `values` are those it can take."""
     (law,) = fit_mixture(features, motors, floors, iterations=4).laws
     offsets = motors - features @ law.slopes.T

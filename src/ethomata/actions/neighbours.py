@@ -55,11 +55,7 @@ class NeighbourController:
     def check_against(self, features: int, motors: int) -> None:
         shapes = (self.used.shape, self.weights.shape, self.examples.shape, self.motors.shape)
         count, used = len(self.motors), len(self.used)
-        if (
-            not count
-            or shapes != ((used,), (used,), (count, used), (count, motors))
-            or self.used.dtype != np.int64
-        ):
+        if not count or shapes != ((used,), (used,), (count, used), (count, motors)) or self.used.dtype != np.int64:
             raise ValueError("a controller's arrays disagree")
         if ((self.used < 0) | (self.used >= features)).any():
             raise ValueError("a controller uses a feature that there is not")
@@ -94,9 +90,7 @@ class NeighbourController:
 def neighbour_controller(features: Floats, motors: Floats, weights: Floats) -> NeighbourController:
     """From examples in random order, with a weight for every feature; those at 0 are dropped."""
     used = np.flatnonzero(weights).astype(np.int64)
-    return NeighbourController(
-        used, weights[used].astype(np.float64), features[:, used], motors.astype(np.float32)
-    )
+    return NeighbourController(used, weights[used].astype(np.float64), features[:, used], motors.astype(np.float32))
 
 
 @vector_kernel

@@ -33,9 +33,7 @@ def scale_floors(motors: Floats, spatial: bool, share: float = 0.005) -> Floats:
 def floors_of(layout: Layout, motors: Floats, share: float = 0.005) -> Floats:
     """As `scale_floors`, with every category DISCRETE however many levels it has."""
     floors = scale_floors(motors, layout.spatial, share)
-    floors[(floors != CONSTANT) & np.array([bool(column.levels) for column in layout.motors], bool)] = (
-        DISCRETE
-    )
+    floors[(floors != CONSTANT) & np.array([bool(column.levels) for column in layout.motors], bool)] = DISCRETE
     return floors
 
 
@@ -57,9 +55,7 @@ def _is_setting(values: Floats, levels: Floats) -> bool:
 def values_taken(motors: Floats) -> tuple[Floats, ...]:
     """For each motor the values that it can take, in order, or none if it is continuous."""
     levels = [np.unique(column[np.isfinite(column)]) for column in motors.T]
-    return tuple(
-        values if len(values) <= _MOST_SETTINGS or _is_grid(values) else values[:0] for values in levels
-    )
+    return tuple(values if len(values) <= _MOST_SETTINGS or _is_grid(values) else values[:0] for values in levels)
 
 
 def _is_grid(values: Floats) -> bool:

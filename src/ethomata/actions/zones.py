@@ -45,9 +45,7 @@ def find_zones(features: Features, examples: Floats, motors: Floats) -> list[Zon
         for distance in np.flatnonzero((codes == LOGARITHM) & (distances == distances[bearing]) & varied):
             order = np.argsort(inputs[:, distance], kind="stable")
             tried = [
-                Zone(
-                    int(distance), int(bearing), near, order[:: 1 if near else -1][: int(share * len(order))]
-                )
+                Zone(int(distance), int(bearing), near, order[:: 1 if near else -1][: int(share * len(order))])
                 for share in _SHARES
             ]
             clearest.append(max(tried, key=sureness))

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from ethomata.errors import InputError, listing
-from ethomata.report.animation import animation_of
+from ethomata.reporting.animation import animation_of
 from ethomata.saving import replacing
 from ethomata.study.loading import StudySource, load_study
 

@@ -87,26 +87,18 @@ def check(
     tracks, label_files = apart_from_labels(files)
     if label_files and not tracks:
         return Check(
-            label_files=tuple(
-                _label_entry(bouts) for path in label_files for bouts in labels_of(path, str(path))
-            )
+            label_files=tuple(_label_entry(bouts) for path in label_files for bouts in labels_of(path, str(path)))
         )
     plan = plan_reading(tracks + label_files, world, labels=labels, inputs=inputs, outputs=outputs)
-    return Check(
-        tuple(_entry(recording, world) for recording in steps(read_plan(plan, aloud=False), "Checking"))
-    )
+    return Check(tuple(_entry(recording, world) for recording in steps(read_plan(plan, aloud=False), "Checking")))
 
 
 def _entry(recording: Recording, study: Study) -> dict[str, Any]:
     table = recording.table
     ids, frames = table["id"].to_physical().to_numpy(), table["frame"].to_numpy()
     watched = ["x"] if isinstance(recording, Tracks) else [*getattr(recording, "outputs", ())]
-    lost = [
-        pl.col(name).is_nan() if table[name].dtype.is_float() else pl.col(name).is_null() for name in watched
-    ]
-    seen = (
-        ~table.select(pl.all_horizontal(lost)).to_series().to_numpy() if lost else np.ones(len(table), bool)
-    )
+    lost = [pl.col(name).is_nan() if table[name].dtype.is_float() else pl.col(name).is_null() for name in watched]
+    seen = ~table.select(pl.all_horizontal(lost)).to_series().to_numpy() if lost else np.ones(len(table), bool)
     counts = table["action"].drop_nulls().value_counts().sort("action")
     entry = {
         "name": recording.name,
@@ -174,9 +166,7 @@ def _outside(tracks: Tracks, study: Study) -> int | None:
         return None
     from ethomata.world.walls import Walls
 
-    return int(
-        (~Walls.of(study.arena).free(tracks.table.select("x", "y").drop_nans().to_numpy(order="c"))).sum()
-    )
+    return int((~Walls.of(study.arena).free(tracks.table.select("x", "y").drop_nans().to_numpy(order="c"))).sum())
 
 
 def _trigger_shares(recording: Recording, study: Study) -> dict[str, float | None]:
@@ -189,9 +179,7 @@ def _trigger_shares(recording: Recording, study: Study) -> dict[str, float | Non
     episodes = observe(recording, study)
     answers = Triggers.of(study.triggers, episodes.layout.sense_names).ask(episodes.senses)
     holds, known = (answers == YES).sum(axis=0), (answers != UNKNOWN).sum(axis=0)
-    return {
-        name: float(holds[at] / known[at]) if known[at] else None for at, name in enumerate(study.triggers)
-    }
+    return {name: float(holds[at] / known[at]) if known[at] else None for at, name in enumerate(study.triggers)}
 
 
 def _label_entry(bouts: Bouts) -> dict[str, Any]:
@@ -231,10 +219,7 @@ def _recording_text(entry: dict[str, Any]) -> str:
         f"{entry['gaps']:,}, of {_counted(entry['frames_in_gaps'], 'frame')} in all; "
         f"the longest {entry['longest_gap']:,}; {entry['gaps'] - entry['short_gaps']:,} split a track"
     )
-    shares = [
-        f"{name} {'unknown' if share is None else f'{share:.1%}'}"
-        for name, share in entry["triggers"].items()
-    ]
+    shares = [f"{name} {'unknown' if share is None else f'{share:.1%}'}" for name, share in entry["triggers"].items()]
     outside, labelled = entry.get("outside_arena"), sum(entry["labels"].values())
     lines = [
         ("agents", f"{entry['agents']:,}: {listing(entry['ids'])}"),

@@ -57,9 +57,7 @@ def compare(
     world = world_for(machine, study)
     unit = unit or ("recording" if by == "animal" else None)
     # They may be read again, so a generator such as Path.glob must be kept.
-    files = (
-        {name: listed(each) for name, each in files.items()} if isinstance(files, Mapping) else listed(files)
-    )
+    files = {name: listed(each) for name, each in files.items()} if isinstance(files, Mapping) else listed(files)
 
     def measured(paces: Mapping[str, float] | None = None) -> Iterator[Measured]:
         for group, recording in steps(_grouped(machine, files, world, by), "Comparing"):
@@ -74,9 +72,7 @@ def compare(
     # A pace that was measured on mistaken actions is rough, and the next round mends it.
     for _ in range(_MOST_ROUNDS):
         paces = paces_of_groups(comparison)
-        if all(
-            math.isclose(pace, comparison.paces.get(group, 1), rel_tol=0.05) for group, pace in paces.items()
-        ):
+        if all(math.isclose(pace, comparison.paces.get(group, 1), rel_tol=0.05) for group, pace in paces.items()):
             break
         again = [*(one for one in first if one.group not in paces), *measured(paces)]
         comparison = replace(compare_groups(again, control), paces=paces)

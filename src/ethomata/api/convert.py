@@ -46,9 +46,7 @@ def _tables(
                 say(f"{bouts.place}: {note}.")
         yield tidy_bouts(found)
         return
-    plan = plan_reading(
-        tracks + label_files, load_study(study), labels=labels, inputs=inputs, outputs=outputs
-    )
+    plan = plan_reading(tracks + label_files, load_study(study), labels=labels, inputs=inputs, outputs=outputs)
     if output is not None and os.path.realpath(output) in map(os.path.realpath, files_of(plan)):
         raise InputError(f"{output}: this command also reads that file. Give the output another name.")
     for recording in steps(read_plan(plan), "Converting"):

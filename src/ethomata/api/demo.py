@@ -28,18 +28,14 @@ def demo(folder: str | os.PathLike[str] = "ethomata-demo", tell: Callable[[str],
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(
-            f"{folder}: this folder cannot be made ({error.strerror}). Choose another."
-        ) from None
+        raise InputError(f"{folder}: this folder cannot be made ({error.strerror}). Choose another.") from None
 
     def file(ending: str) -> Path:
         return Path(folder, f"foraging{ending}")
 
     say("Recording the hand-written foragers.")
     rng = np.random.default_rng(0)
-    recorded = foraging.record(["first", "second", "unseen"], rng, _FRAMES).with_columns(
-        pl.selectors.float().round(5)
-    )
+    recorded = foraging.record(["first", "second", "unseen"], rng, _FRAMES).with_columns(pl.selectors.float().round(5))
     unseen, watched = recorded.filter(recording="unseen"), recorded.filter(pl.col("recording") != "unseen")
     write_table(watched.drop("action", "state"), file("-tracks.csv"))
     write_table(labels := foraging.few_labels(watched.filter(recording="first"), rng), file("-labels.csv"))
@@ -85,9 +81,7 @@ def _budgets(machines: dict[str, Machine], rng: np.random.Generator) -> str:
     lines = [f"{'':8}" + "".join(f"{name:>11}" for name in (*actions, "delivered"))]
     for name, machine in steps(machines.items(), "Running the agents"):
         trace = Simulation(machine, foraging.STUDY, starts, rng).advance(_FRAMES)
-        shares = dict(
-            zip(machine.action_names, np.bincount(trace.actions.ravel()) / trace.actions.size, strict=False)
-        )
+        shares = dict(zip(machine.action_names, np.bincount(trace.actions.ravel()) / trace.actions.size, strict=False))
         budget = "".join(f"{shares.get(action, 0):11.1%}" for action in actions)
         lines.append(f"{name:8}{budget}{trace.delivered[-1].mean():11.1f}")
     return "\n".join(lines)

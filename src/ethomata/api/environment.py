@@ -42,9 +42,7 @@ def environment(
 
     machine = as_model(model).machine
     if not machine.layout.spatial:
-        raise InputError(
-            "A log's model has no world to make an environment of. Use model.agent() in your own."
-        )
+        raise InputError("A log's model has no world to make an environment of. Use model.agent() in your own.")
     if start is None and agents is None:
         raise InputError("There is nothing to start from. Give start=FILE, or agents=N.")
     if min(frames, 1 if agents is None else agents) < 1:
@@ -52,9 +50,7 @@ def environment(
     world = world_for(machine, study).without_files()
     recordings = [] if start is None else list(recordings_for(machine, start, world))
     if len(recordings) > 1 or not all(isinstance(one, Tracks) for one in recordings):
-        raise InputError(
-            "An environment starts from the tracks of one recording. Give a file that holds just one."
-        )
+        raise InputError("An environment starts from the tracks of one recording. Give a file that holds just one.")
 
     def begin(rng: np.random.Generator) -> Start:
         recorded = next((start_of(one, world, rng) for one in recordings if isinstance(one, Tracks)), None)

@@ -111,8 +111,6 @@ def experiment(
         tracks=tracks,
     )
     if question.frames * replicates * (agents or 1) > MAX_ROWS:
-        raise InputError(
-            f"These runs would make over {MAX_ROWS:,} steps. Ask for fewer frames or replicates."
-        )
+        raise InputError(f"These runs would make over {MAX_ROWS:,} steps. Ask for fewer frames or replicates.")
     with own_threads_only():
         return answered(machine, recordings, question, np.random.default_rng(seed))

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ethomata.errors import InputError, suggestion
-from ethomata.export.diagram import diagram_svg
-from ethomata.export.dot import to_dot
-from ethomata.export.mermaid import to_mermaid
-from ethomata.export.program import to_python
-from ethomata.export.scxml import to_scxml
+from ethomata.exporting.diagram import diagram_svg
+from ethomata.exporting.dot import to_dot
+from ethomata.exporting.mermaid import to_mermaid
+from ethomata.exporting.program import to_python
+from ethomata.exporting.scxml import to_scxml
 from ethomata.saving import replacing
 
 if TYPE_CHECKING:

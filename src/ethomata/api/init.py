@@ -86,9 +86,7 @@ def _seen(source: Source) -> _Seen:
     if not tracks:
         return _Seen(first, None, frozenset())
     whole = replace(tracks[0], table=pl.concat(one.table.select("x", "y") for one in tracks))
-    return _Seen(
-        first, footprint_of(whole), frozenset(kind for one in tracks for kind in one.objects["kind"].unique())
-    )
+    return _Seen(first, footprint_of(whole), frozenset(kind for one in tracks for kind in one.objects["kind"].unique()))
 
 
 def _scored_rate(labels: Path | None) -> float | None:
@@ -103,9 +101,7 @@ def _rate_keys(rates: Sequence[float | None], remarks: dict[str, str]) -> dict[s
     fps = max(known, key=lambda rate: (known[rate], -rate))
     if all(same_rate(rate, fps) for rate in known):
         return {"fps": fps}
-    remarks["cleaning"] = (
-        f"The files have several frame rates ({listing(f'{rate:g}' for rate in sorted(known))})."
-    )
+    remarks["cleaning"] = f"The files have several frame rates ({listing(f'{rate:g}' for rate in sorted(known))})."
     return {"fps": fps, "cleaning": {"resample": True}}
 
 
@@ -138,9 +134,7 @@ def _cameras(footprints: Sequence[Footprint], remarks: dict[str, str]) -> list[C
     cameras, evidence = cameras_of(footprints) or ([], None)
     remarks["recordings"] = "If the camera moved between files, fill in its scale, origin_x and origin_y."
     if cameras:
-        remarks["recordings"] = (
-            f"CONFIRM its scales and origins: they line {evidence} up with the first file's."
-        )
+        remarks["recordings"] = f"CONFIRM its scales and origins: they line {evidence} up with the first file's."
     elif evidence:
         remarks["recordings"] = f"By {evidence}, the camera did not move between files."
     return cameras

@@ -11,7 +11,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ethomata import __version__
 from ethomata.api import gathering
 from ethomata.api.gathering import Gathered, gather
 from ethomata.api.model import Model
@@ -30,6 +29,7 @@ from ethomata.recordings.sources import Source
 from ethomata.spreading import Cluster, connected
 from ethomata.study.loading import StudySource, load_study
 from ethomata.threads import own_threads_only
+from ethomata.version import __version__
 from ethomata.world.episodes import UNLABELLED, Episodes
 
 _FEWEST_STEPS = 10
@@ -72,12 +72,8 @@ def learn(
         say(_what_is_used(gathered))
         machine = stages.run("the machine", Machine, lambda: _machine_of(gathered, options))
         if not gathered.whole:
-            tallies = list(
-                over_recordings(plan, partial(tally, machine), "Counting rules", cluster, aloud=False)
-            )
-            machine = replace(
-                machine, switching=recounted(machine.switching, tallies, np.random.default_rng(seed))
-            )
+            tallies = list(over_recordings(plan, partial(tally, machine), "Counting rules", cluster, aloud=False))
+            machine = replace(machine, switching=recounted(machine.switching, tallies, np.random.default_rng(seed)))
     stages.finish()
     _report_held_out(machine.training)
     return Model(machine)
@@ -142,9 +138,7 @@ def _report_held_out(training: Training) -> None:
     totals = {name: total for name, row in training.held_out.items() if (total := sum(row.values()))}
     if len(totals) < 2:
         return
-    recalls = ", ".join(
-        f"{name} {training.held_out[name][name] / total:.0%}" for name, total in totals.items()
-    )
+    recalls = ", ".join(f"{name} {training.held_out[name][name] / total:.0%}" for name, total in totals.items())
     say(f"Labelled frames found again when their bouts were held out: {recalls}.")
     for name, total in totals.items():
         for other, count in training.held_out[name].items():

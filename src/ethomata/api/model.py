@@ -44,9 +44,7 @@ class Model:
         """What `show --json` prints."""
         return as_json(self.machine.switching)
 
-    def segment(
-        self, files: Any = None, *, study: StudySource = None, client: Cluster = None
-    ) -> pl.DataFrame:
+    def segment(self, files: Any = None, *, study: StudySource = None, client: Cluster = None) -> pl.DataFrame:
         """A row for each agent and frame: recording, frame, id, state, action and probability."""
         return pl.concat(segmented_tables(self.machine, files, study, client))
 
@@ -84,15 +82,11 @@ class Model:
 
     def report(self, files: Any, path: str | os.PathLike[str], **options: Any) -> None:
         """See `ethomata.report`."""
-        from ethomata.api.report import report
-
-        report(self, files, path, **options)
+        ethomata.report(self, files, path, **options)
 
     def export(self, to: str | None = None, path: str | os.PathLike[str] | None = None) -> str:
         """See `ethomata.export`."""
-        from ethomata.api.export import export
-
-        return export(self, to, path)
+        return ethomata.export(self, to, path)
 
     def environment(self, start: Any = None, **options: Any) -> "Environment":
         """See `ethomata.environment`."""

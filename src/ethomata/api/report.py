@@ -6,16 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ethomata import __version__
 from ethomata.api.check import MENDS, check
 from ethomata.api.inputs import recordings_for, world_for
 from ethomata.errors import InputError
 from ethomata.progress import quiet
 from ethomata.recordings.recording import Recording
-from ethomata.report.writing import Origin, report_html
+from ethomata.reporting.writing import Origin, report_html
 from ethomata.saving import replacing
 from ethomata.study.loading import StudySource
 from ethomata.study.schema import Study
+from ethomata.version import __version__
 
 if TYPE_CHECKING:
     from ethomata.api.model import Model

@@ -15,7 +15,7 @@ from ethomata.recordings.recording import Recording, Tracks
 from ethomata.recordings.writing import as_given
 from ethomata.simulation.logs import log_table, run_on_inputs
 from ethomata.simulation.runs import Simulation
-from ethomata.simulation.starts import scattered, start_of
+from ethomata.simulation.starts import Start, scattered, start_of
 from ethomata.study.loading import StudySource
 from ethomata.study.schema import Study
 from ethomata.threads import blocks
@@ -42,24 +42,17 @@ def simulated_tables(
         if value is not None and value < least:
             raise InputError(f"{name}: {value} is too small. Give a whole number from {least} up.")
     if start is None and (agents is None or not machine.layout.spatial):
-        remedy = (
-            "Give --start FILE, or --agents N" if machine.layout.spatial else "Give a log with --start FILE"
-        )
+        remedy = "Give --start FILE, or --agents N" if machine.layout.spatial else "Give a log with --start FILE"
         raise InputError(f"There is nothing to start from. {remedy}.")
     world, rng = world_for(machine, study).without_files(), np.random.default_rng(seed)
     if not machine.layout.spatial:
         if agents is not None or objects:
-            raise InputError(
-                "A log's model has no world to place things in. Leave out --agents and --objects."
-            )
+            raise InputError("A log's model has no world to place things in. Leave out --agents and --objects.")
         yield _run_log(machine, start, world, frames, rng)
         return
     recordings = [] if start is None else list(recordings_for(machine, start, world))
-    recorded = [start_of(tracks, world, rng) for tracks in recordings if isinstance(tracks, Tracks)]
-    starts = [
-        scattered(world, rng, agents, objects or {}, one, machine.training.ranges)
-        for one in recorded or [None]
-    ]
+    recorded: list[Start | None] = [start_of(tracks, world, rng) for tracks in recordings if isinstance(tracks, Tracks)]
+    starts = [scattered(world, rng, agents, objects or {}, one, machine.training.ranges) for one in recorded or [None]]
     for kind in world.objects:
         if kind not in (objects or {}) and not any(len(one.objects.get(kind, ())) for one in starts):
             say(f'The run starts with no "{kind}". To place some, give --objects {kind}=N.')
@@ -83,9 +76,7 @@ def _span(recording: Recording) -> int:
     return int(np.ptp(recording.table["frame"].to_numpy())) + 1
 
 
-def _run_log(
-    machine: Machine, start: Any, world: Study, frames: int | None, rng: np.random.Generator
-) -> pl.DataFrame:
+def _run_log(machine: Machine, start: Any, world: Study, frames: int | None, rng: np.random.Generator) -> pl.DataFrame:
     # The outputs are the model's to make, so a log of inputs alone will do.
     needed = replace(machine.layout, motors=()) if machine.layout.senses else machine.layout
     logs = list(recordings_for(replace(machine, layout=needed), start, world))
@@ -93,9 +84,7 @@ def _run_log(
     if frames is not None and not machine.layout.senses:
         # With no inputs to run out of, it can go on for any time.
         if frames * len(logs) > MAX_LOG_ROWS:
-            raise InputError(
-                f"{frames:,} frames would make over {MAX_LOG_ROWS:,} rows. Ask for fewer frames."
-            )
+            raise InputError(f"{frames:,} frames would make over {MAX_LOG_ROWS:,} rows. Ask for fewer frames.")
         blank = pl.DataFrame({"frame": np.arange(frames)})
         logs = [replace(log, table=log.table.head(1).drop("frame").join(blank, how="cross")) for log in logs]
     elif frames is not None:

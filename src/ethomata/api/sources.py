@@ -33,12 +33,8 @@ def over_recordings(
 
 def _from_anywhere(source: Source) -> Source:
     """Workers have working folders of their own."""
-    return replace(
-        source, parts=tuple(one.absolute() if isinstance(one, Path) else one for one in source.parts)
-    )
+    return replace(source, parts=tuple(one.absolute() if isinstance(one, Path) else one for one in source.parts))
 
 
-def _work_on(
-    work: Callable[[Recording], Result], source: Source
-) -> list[tuple[Heading, tuple[str, ...], Result]]:
+def _work_on(work: Callable[[Recording], Result], source: Source) -> list[tuple[Heading, tuple[str, ...], Result]]:
     return [(heading_of(recording), recording.notes, work(recording)) for recording in source.read()]

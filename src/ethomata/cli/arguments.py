@@ -13,9 +13,7 @@ def add_model(parser: ArgumentParser) -> None:
 
 
 def add_files(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "files", nargs="*", metavar="FILE", help="tracks or logs; none if the study has a sheet"
-    )
+    parser.add_argument("files", nargs="*", metavar="FILE", help="tracks or logs; none if the study has a sheet")
 
 
 def add_study(parser: ArgumentParser) -> None:
@@ -44,9 +42,7 @@ def add_log_columns(parser: ArgumentParser) -> None:
 
 
 def add_seed(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--seed", type=int, default=0, metavar="N", help="the same seed gives the same result"
-    )
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same result")
 
 
 def add_output(parser: ArgumentParser, what: str) -> None:
@@ -69,9 +65,7 @@ def check_outputs(arguments: Namespace, *outputs: str | None) -> None:
     for output in filter(None, outputs):
         path = writable(output)
         if path in written or (path.exists() and any(map(path.samefile, _files_read(arguments)))):
-            raise InputError(
-                f"{output}: this command also reads or writes that file. Give the output another name."
-            )
+            raise InputError(f"{output}: this command also reads or writes that file. Give the output another name.")
         written.append(path)
 
 

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib import import_module
 
-from ethomata import __version__
 from ethomata.cli import commands
 from ethomata.errors import InputError
+from ethomata.version import __version__
 
 _IN_ORDER_OF_USE = (
     "demo",
@@ -39,9 +39,7 @@ def build_parser() -> argparse.ArgumentParser:
     present = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     for name in dict.fromkeys([*(name for name in _IN_ORDER_OF_USE if name in present), *present]):
         command = import_module(f"{commands.__name__}.{name}")
-        own = choices.add_parser(
-            name, help=str(command.__doc__).partition("\n")[0], description=command.__doc__
-        )
+        own = choices.add_parser(name, help=str(command.__doc__).partition("\n")[0], description=command.__doc__)
         command.configure(own)
         own.add_argument("-q", "--quiet", action="store_true", help="no notes or progress bars")
         own.set_defaults(run=command.run)

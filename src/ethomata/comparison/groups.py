@@ -36,9 +36,7 @@ def compare_groups(recordings: Sequence[Measured], control: str) -> Comparison:
     tested = [index for index, finding in enumerate(findings) if finding.p_value is not None]
     for index, adjusted in zip(tested, holm(np.array([findings[at].p_value for at in tested])), strict=True):
         findings[index] = replace(findings[index], adjusted_p_value=float(adjusted))
-    units = {
-        name: sorted({unit for one in members for unit in one.units}) for name, members in groups.items()
-    }
+    units = {name: sorted({unit for one in members for unit in one.units}) for name, members in groups.items()}
     kind = "animal" if any(one.unit == "animal" for one in recordings) else recordings[0].unit
     return Comparison(control, kind, units, tuple(findings), recordings[0].fps)
 

@@ -64,9 +64,7 @@ def _rules(machine: Machine, segmented: Segmented) -> Iterator[tuple[Measure, Ta
         )
 
 
-def _movement(
-    machine: Machine, segmented: Segmented, fps: float | None
-) -> Iterator[tuple[Measure, Floats, Bools]]:
+def _movement(machine: Machine, segmented: Segmented, fps: float | None) -> Iterator[tuple[Measure, Floats, Bools]]:
     """Each measure, its value by row, and the rows that count."""
     episodes, rate = segmented.episodes, fps or 1.0
     motors, every = episodes.motors, np.ones(len(episodes), bool)

@@ -96,14 +96,10 @@ class Comparison:
             for group, pace in self.paces.items()
         ]
         # Mean speed follows from the time budget, so it is no sign that an action itself has changed.
-        others = [
-            each for each in self.differences if each.group not in self.paces and each.measure.name != "speed"
-        ]
+        others = [each for each in self.differences if each.group not in self.paces and each.measure.name != "speed"]
         moved = [each.ratio or 1 for each in others if each.measure.kind == "movement"]
         if len(moved) < len(others) and any(abs(ratio - 1) > _LARGE_CHANGE for ratio in moved):
-            sentences.append(
-                "Actions are told from movement, so a change in movement can shift rules and budgets too."
-            )
+            sentences.append("Actions are told from movement, so a change in movement can shift rules and budgets too.")
         return "\n".join(sentences)
 
     def to_dict(self) -> dict[str, Any]:
@@ -129,12 +125,8 @@ class Comparison:
             _row(each) | {"in_control": each.in_control.value, "in_group": each.in_group.value}
             for each in self.findings
         ]
-        table = pl.DataFrame(
-            rows, schema_overrides={"interval": pl.List(pl.Float64)}, infer_schema_length=None
-        )
-        return table.with_columns(pl.col("interval").list.to_struct(fields=["low", "high"])).unnest(
-            "interval"
-        )
+        table = pl.DataFrame(rows, schema_overrides={"interval": pl.List(pl.Float64)}, infer_schema_length=None)
+        return table.with_columns(pl.col("interval").list.to_struct(fields=["low", "high"])).unnest("interval")
 
     def __str__(self) -> str:
         sizes = listing(f"{name} ({_counted(len(units), self.unit)})" for name, units in self.groups.items())
@@ -154,9 +146,7 @@ class Comparison:
         }
         rows = []
         for kind, heading in headings.items():
-            cells = [
-                _cells(each) for each in self.findings if (each.group, each.measure.kind) == (group, kind)
-            ]
+            cells = [_cells(each) for each in self.findings if (each.group, each.measure.kind) == (group, kind)]
             if cells:
                 rows += [[""] * 5, [heading, self.control, group, "difference [95% interval]", "p"], *cells]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

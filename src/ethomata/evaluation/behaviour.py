@@ -65,16 +65,11 @@ def simulated(simulation: Simulation, trace: Trace, frames: Ints, headed: Bools)
         label_names=(),
         recording_names=tuple(start.name for start in simulation.starts),
     )
-    return Behaviour(
-        episodes, poses, *(kept[frame, agent].astype(np.int64) for kept in (trace.actions, trace.states))
-    )
+    return Behaviour(episodes, poses, *(kept[frame, agent].astype(np.int64) for kept in (trace.actions, trace.states)))
 
 
 def pooled(parts: Sequence[Behaviour]) -> Behaviour:
-    arrays = {
-        name: np.concatenate([getattr(part, name) for part in parts])
-        for name in ("poses", "actions", "states")
-    }
+    arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in ("poses", "actions", "states")}
     return replace(parts[0], episodes=joined([part.episodes for part in parts]), **arrays)
 
 
@@ -83,9 +78,7 @@ def as_tracked(poses: Floats, lengths: Ints) -> Floats:
     continues = np.ones(len(poses), bool)
     continues[np.cumsum(lengths) - 1] = False
     dx, dy = to_next(poses[:, 0], continues), to_next(poses[:, 1], continues)
-    headless = np.repeat(
-        ~np.logical_or.reduceat(np.isfinite(poses[:, 2]), np.cumsum(lengths) - lengths), lengths
-    )
+    headless = np.repeat(~np.logical_or.reduceat(np.isfinite(poses[:, 2]), np.cumsum(lengths) - lengths), lengths)
     if headless.any():
         poses[headless, 2] = travel_headings(dx, dy)[headless]
     return motors_of(dx, dy, poses[:, 2], headless)

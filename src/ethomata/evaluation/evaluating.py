@@ -105,9 +105,7 @@ def _detected(machine: Machine, behaviour: Behaviour) -> Behaviour:
     return replace(behaviour, actions=actions, states=decoded.states)
 
 
-def _run_tracks(
-    role: Role, study: Study, clips: Sequence[Clip], repeats: int, rng: np.random.Generator
-) -> Behaviour:
+def _run_tracks(role: Role, study: Study, clips: Sequence[Clip], repeats: int, rng: np.random.Generator) -> Behaviour:
     """Clips of about one length run side by side."""
     machine, lengths = role.machine, np.array([clip.frames for clip in clips])
     tracks = [clip.recording for clip in clips if isinstance(clip.recording, Tracks)]
@@ -158,7 +156,5 @@ def _notes(machine: Machine, study: Study, scores: LabelScores | None, crowding:
     if machine.layout.spatial and study.senses.columns:
         notes.append("The study's sense columns cannot be simulated, and were replayed as recorded.")
     if scores and (strange := [name for name in scores.names if name not in machine.action_names]):
-        notes.append(
-            f"The model has no action for the labels {listing(strange)}, so they cannot be detected."
-        )
+        notes.append(f"The model has no action for the labels {listing(strange)}, so they cannot be detected.")
     return tuple(notes)

@@ -132,9 +132,7 @@ def _remind(agents: Agents, real: Behaviour, rows: Ints) -> None:
     episodes = real.episodes
     firsts = episodes.starts[episodes.tracks[rows]]
     for lag in range(LAGS, 0, -1):
-        agents.remember(
-            np.where((rows - lag >= firsts)[:, None], episodes.motors[(rows - lag).clip(0)], np.nan)
-        )
+        agents.remember(np.where((rows - lag >= firsts)[:, None], episodes.motors[(rows - lag).clip(0)], np.nan))
     before = np.maximum(rows - 1, firsts)
     if (real.states[before] >= 0).all():
         begins = episodes.runs(real.states)[0]

@@ -51,9 +51,7 @@ def _of_actions(sides: Sides, parts: Bools, names: Sequence[str]) -> Iterator[Me
     for action, name in enumerate(names):
         lengths = [np.where(one.actions == action, one.lengths, np.nan) for one in found]
         if np.isfinite(lengths[0]).sum() >= _FEWEST_BOUTS:
-            yield _distributed(
-                f"bout_length.{name}", f"bout length of {name}", lengths, parts[:, found[0].rows]
-            )
+            yield _distributed(f"bout_length.{name}", f"bout length of {name}", lengths, parts[:, found[0].rows])
 
 
 def _of_frames(sides: Sides, parts: Bools) -> Iterator[Measure]:
@@ -87,9 +85,7 @@ def _distributed(name: str, title: str, values: Sequence[Floats], parts: Bools) 
     between = [ks_distance(*pair) for pair in pairs if all(map(len, pair))]
     ends = np.quantile(real, [0.002, 0.995])
     edges = np.histogram_bin_edges(ends, _BINS)
-    shares = [
-        _shares(np.histogram(one.clip(edges[0], edges[-1]), edges)[0] / max(len(one), 1)) for one in samples
-    ]
+    shares = [_shares(np.histogram(one.clip(edges[0], edges[-1]), edges)[0] / max(len(one), 1)) for one in samples]
     return Measure(
         name,
         title,
@@ -102,9 +98,7 @@ def _distributed(name: str, title: str, values: Sequence[Floats], parts: Bools) 
     )
 
 
-def _rates(
-    codes: Sequence[Ints], known: Sequence[Bools], parts: Bools, kinds: int
-) -> tuple[list[Floats], list[float]]:
+def _rates(codes: Sequence[Ints], known: Sequence[Bools], parts: Bools, kinds: int) -> tuple[list[Floats], list[float]]:
     """For each side, how often each code occurs per known row; and the distances between real parts."""
 
     def rate(values: Ints, rows: Bools) -> Floats:
@@ -154,13 +148,9 @@ def _occupancy(sides: Sides, parts: Bools) -> Measure:
     cells = []
     for side in sides:
         x, y = (np.searchsorted(edges[axis], side.poses[:, axis]) - 1 for axis in range(2))
-        cells.append(
-            np.where((np.minimum(x, y) >= 0) & (np.maximum(x, y) < _CELLS), _CELLS * y + x, _CELLS**2)
-        )
+        cells.append(np.where((np.minimum(x, y) >= 0) & (np.maximum(x, y) < _CELLS), _CELLS * y + x, _CELLS**2))
     (real, model, blind), between = _rates(cells, known, parts, _CELLS**2 + 1)
-    grid = Histogram(
-        "grid", _shares(real[:-1]), _shares(model[:-1]), _shares(blind[:-1]), *map(tuple, edges.tolist())
-    )
+    grid = Histogram("grid", _shares(real[:-1]), _shares(model[:-1]), _shares(blind[:-1]), *map(tuple, edges.tolist()))
     allowed = _allowed(between, [int(rows.sum()) for rows in known[:2]])
     return Measure(
         "occupancy",

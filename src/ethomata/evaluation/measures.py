@@ -27,9 +27,7 @@ def movement(episodes: Episodes) -> dict[str, Floats]:
     """By row, the measures of tracks that need no poses. What is unknown or absent is not finite."""
     forward, sideways, turn = episodes.motors.T
     names = episodes.layout.sense_names
-    distances = {
-        name: episodes.senses[:, names.index(name)] for name in ("wall_distance", "neighbour_distance")
-    }
+    distances = {name: episodes.senses[:, names.index(name)] for name in ("wall_distance", "neighbour_distance")}
     return {"speed": np.hypot(forward, sideways), "turn": np.abs(turn), **distances}
 
 
@@ -89,9 +87,7 @@ def ks_distance(first: Floats, second: Floats) -> float:
     slack = 1e-5 * np.abs(first[[len(first) // 10, -1 - len(first) // 10]]).max() + 1e-12 * abs(first[-1])
 
     def excess(one: Floats, other: Floats) -> float:
-        return np.max(
-            np.arange(1, len(one) + 1) / len(one) - np.searchsorted(other, one + slack, "right") / len(other)
-        )
+        return np.max(np.arange(1, len(one) + 1) / len(one) - np.searchsorted(other, one + slack, "right") / len(other))
 
     return float(max(excess(first, second), excess(second, first), 0))
 

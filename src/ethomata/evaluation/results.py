@@ -135,10 +135,7 @@ class Evaluation:
             "passed": self.passed,
             "seen_in_training": bool(self.seen),
             **{name: list(getattr(self, name)) for name in ("seen", "unseen", "notes")},
-            **{
-                name: getattr(self, name)
-                for name in ("frames", "compared_frames", "simulated_frames", "parts")
-            },
+            **{name: getattr(self, name) for name in ("frames", "compared_frames", "simulated_frames", "parts")},
             "measures": {one.name: {"reproduced": one.reproduced, **asdict(one)} for one in self.measures},
             "position_error" if self.spatial else "command_error": [asdict(one) for one in self.forecasts],
             "labels": self.labels and self.labels.to_dict(),
@@ -168,9 +165,7 @@ class Evaluation:
                 ]
                 for one in self.forecasts
             ]
-            sections.append(
-                aligned([[what, "another real moment", "model", "blind", "repeat the last"], *rows])
-            )
+            sections.append(aligned([[what, "another real moment", "model", "blind", "repeat the last"], *rows]))
         if self.labels:
             agreement = f"Against the labels, {percent(self.labels.accuracy)} of frames agree."
             sections += [agreement] * self.labels.named_alike + [str(self.labels)]
@@ -191,10 +186,7 @@ class Evaluation:
         rows = [
             [
                 one.title,
-                *(
-                    "-" if value is None else f"{value:.2f}"
-                    for value in (one.real, one.model, one.blind, one.allowed)
-                ),
+                *("-" if value is None else f"{value:.2f}" for value in (one.real, one.model, one.blind, one.allowed)),
                 "yes" if one.reproduced else "NO",
                 *map(number, one.typical),
             ]
@@ -210,10 +202,4 @@ def _titles(measures: Iterable[Measure]) -> str:
 
 
 def _against(error: float, other: float) -> str:
-    return (
-        "better than"
-        if error < _BETTER * other
-        else "worse than"
-        if _BETTER * error > other
-        else "about as well as"
-    )
+    return "better than" if error < _BETTER * other else "worse than" if _BETTER * error > other else "about as well as"

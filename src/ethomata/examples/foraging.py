@@ -82,14 +82,10 @@ def true_machine(study: Study = STUDY) -> Machine:
     actions = (
         Action("loiter", Steering(_loiter), let_go=1.0),
         Action("explore", Steering(_explore)),
-        Action(
-            "to_target", Steering(lambda sense: (_WALK, _towards(sense("target_bearing")), 0.02)), pick_up=1.0
-        ),
+        Action("to_target", Steering(lambda sense: (_WALK, _towards(sense("target_bearing")), 0.02)), pick_up=1.0),
         Action("to_base", Steering(lambda sense: (_WALK, _towards(sense("base_bearing")), 0.02))),
     )
-    states = [
-        State(action.name, {action.name: 1.0}, share=float(action.name == "loiter")) for action in actions
-    ]
+    states = [State(action.name, {action.name: 1.0}, share=float(action.name == "loiter")) for action in actions]
     triggers = {**study.triggers, "not_sees_target": "not target_visible"}
     return written_machine(study.model_copy(update={"triggers": triggers}), actions, states, RULES)
 
@@ -106,19 +102,13 @@ def fresh_start(
     return replace(start, objects={"target": places[np.hypot(*(places - base).T) > 2.5][:targets]})
 
 
-def record(
-    names: list[str], rng: np.random.Generator, frames: int = 9000, study: Study = STUDY
-) -> pl.DataFrame:
+def record(names: list[str], rng: np.random.Generator, frames: int = 9000, study: Study = STUDY) -> pl.DataFrame:
     """Tidy tracks of the true machine: a fresh run for each name, with its true `action`."""
-    simulation = Simulation(
-        true_machine(study), study, [fresh_start(name, rng, study) for name in names], rng
-    )
+    simulation = Simulation(true_machine(study), study, [fresh_start(name, rng, study) for name in names], rng)
     return simulation.table(simulation.advance(frames))
 
 
-def few_labels(
-    tracks: pl.DataFrame, rng: np.random.Generator, each: int = 3, longest: int = 100
-) -> pl.DataFrame:
+def few_labels(tracks: pl.DataFrame, rng: np.random.Generator, each: int = 3, longest: int = 100) -> pl.DataFrame:
     """The first frames of a few bouts of each action, drawn at random from those of half a second or more."""
     bouts = bouts_of(tracks).filter(pl.col("end_frame") - pl.col("start_frame") >= 16)
     drawn = bouts[rng.permutation(len(bouts))].group_by("action", maintain_order=True).head(each)

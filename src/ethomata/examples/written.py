@@ -33,9 +33,7 @@ class Steering:
         return motors
 
 
-def written_machine(
-    study: Study, actions: Sequence[Action], states: Sequence[State], rules: Sequence[Rule]
-) -> Machine:
+def written_machine(study: Study, actions: Sequence[Action], states: Sequence[State], rules: Sequence[Rule]) -> Machine:
     no_features = Features((), (), np.empty((0, 3), np.int64), np.empty((0, 5)))
     switching = Switching(tuple(states), tuple(rules), study.triggers)
     return Machine(study, Layout(sense_columns(study), MOTORS), no_features, tuple(actions), switching)

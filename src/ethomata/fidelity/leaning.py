@@ -48,9 +48,7 @@ class Examples:
                 self._rows[index] = rng.permutation(rows)[:_MOST_POOLED]
                 self._weights[index] = np.zeros(learned.encoded.shape[1])
                 self._weights[index][action.controller.used] = action.controller.weights
-        self._leads = {
-            index: _leads(episodes, self._encoded, rows, targets) for index, rows in self._rows.items()
-        }
+        self._leads = {index: _leads(episodes, self._encoded, rows, targets) for index, rows in self._rows.items()}
         self._order = rng.permutation(MOST_EXAMPLES)
 
     def __bool__(self) -> bool:

@@ -35,9 +35,7 @@ class Target:
 
     def shapes_of(self, values: Floats) -> Floats:
         """(rows, 2), NaN where the value is unknown."""
-        return np.where(
-            np.isfinite(values)[:, None], self.shapes[np.searchsorted(self.edges, values)], np.nan
-        )
+        return np.where(np.isfinite(values)[:, None], self.shapes[np.searchsorted(self.edges, values)], np.nan)
 
 
 def measured(episodes: Episodes) -> dict[str, Floats]:
@@ -50,9 +48,7 @@ def measured(episodes: Episodes) -> dict[str, Floats]:
         if column.kind == "distance":
             values[column.name] = senses[column.name]
         elif column.distance:
-            values[column.name] = np.where(
-                np.isfinite(senses[column.distance]), np.abs(senses[column.name]), np.nan
-            )
+            values[column.name] = np.where(np.isfinite(senses[column.distance]), np.abs(senses[column.name]), np.nan)
     return values
 
 

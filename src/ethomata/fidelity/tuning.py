@@ -32,13 +32,9 @@ def tuned(learned: Learned, episodes: Episodes, starts: Sequence[Start], rng: np
         return machine
     first = trials.run(machine, rng)
     allowed = np.array([max(target.between_parts, _CLOSE_ENOUGH) for target in trials.targets])
-    if (first.distances <= allowed).all() or not (
-        examples := Examples(learned, episodes, trials.targets, rng)
-    ):
+    if (first.distances <= allowed).all() or not (examples := Examples(learned, episodes, trials.targets, rng)):
         return machine
-    worst_first = [
-        index for index in np.argsort(allowed - first.distances) if first.distances[index] > allowed[index]
-    ]
+    worst_first = [index for index in np.argsort(allowed - first.distances) if first.distances[index] > allowed[index]]
     missed = features_about(machine, [trials.targets[index].name for index in worst_first])
     candidate = _search(examples, missed, trials, first, rng)
     fresh = trials.run(candidate, rng)
@@ -67,9 +63,7 @@ def _trials(learned: Learned, episodes: Episodes, starts: Sequence[Start]) -> Tr
     return Trials([starts[run % len(starts)] for run in range(runs)], frames, headed, targets, budget)
 
 
-def _search(
-    examples: Examples, missed: Floats, trials: Trials, first: Outcome, rng: np.random.Generator
-) -> Machine:
+def _search(examples: Examples, missed: Floats, trials: Trials, first: Outcome, rng: np.random.Generator) -> Machine:
     """Try the missed senses at each weight. Then, round by round, lean towards what the runs fall short of,
     and attend more to the thing that is worst reproduced."""
     leanings = np.zeros(first.shortfalls.size)
@@ -89,11 +83,11 @@ def _search(
         rates = (rates * np.select([wanted * last > 0, wanted * last < 0], [1.35, 0.6], 1)).clip(max=1)
         leanings, last = leanings + rates * wanted, wanted
         if done >= _ROUNDS_OF_LEANING_ALONE:
-            worst = trials.targets[outcome.distances.argmax()].name
+            worst = trials.targets[int(outcome.distances.argmax())].name
             weights = weights * _MORE_ATTENTION ** features_about(examples.original, [worst])
         outcome = trials.run(examples.machine(weights, leanings), rng)
         history.append((outcome.loss, weights, leanings))
     # The best round was also a lucky one, so those nearly as good are averaged with it.
     history.sort(key=lambda entry: entry[0])
-    near_best = [entry for entry in history[:3] if entry[0] <= 1.3 * history[0][0]]
-    return examples.machine(*(np.mean([entry[part] for entry in near_best], axis=0) for part in (1, 2)))
+    near_best = [settings for loss, *settings in history[:3] if loss <= 1.3 * history[0][0]]
+    return examples.machine(*(np.mean(part, axis=0) for part in zip(*near_best, strict=True)))

@@ -91,6 +91,4 @@ class EM:
     def starting(self, weights: Floats, mixing: Floats) -> Parameters:
         """Parameters whose transitions are in proportion to `weights`, as far as the constraints allow."""
         states = len(mixing)
-        return Parameters(
-            np.full(states, 1 / states), self.update.constraints.transitions(weights), mixing, self.ages
-        )
+        return Parameters(np.full(states, 1 / states), self.update.constraints.transitions(weights), mixing, self.ages)

@@ -79,9 +79,7 @@ def fit(
         count("max_iterations", max_iterations, least=0),
         amount("tolerance", tolerance) * (seen.frames if tolerance_per == "frame" else seen.tracks),
     )
-    rng = (
-        seed if isinstance(seed, np.random.Generator) else np.random.default_rng(count("seed", seed, least=0))
-    )
+    rng = seed if isinstance(seed, np.random.Generator) else np.random.default_rng(count("seed", seed, least=0))
     if start is None:
         return em.finished(_search(em, search, count("proposals", proposals, least=0), rng))
     if allowed is not None or pinned is not None:
@@ -126,9 +124,7 @@ def _blocks(
     return blocks
 
 
-def _check_start(
-    start: Parameters, states: int | None, symbol_count: int | None, ages: tuple[int, ...]
-) -> None:
+def _check_start(start: Parameters, states: int | None, symbol_count: int | None, ages: tuple[int, ...]) -> None:
     for name, asked, has in (
         ("states", states, start.states),
         ("symbol_count", symbol_count, start.symbols),

@@ -58,9 +58,7 @@ def constrain(
     return Constraints(group.reshape(blocks, states), slots, free, values, room, stays, idle)
 
 
-def _fixed_entries(
-    shape: tuple[int, int, int], allowed: ArrayLike | None, pinned: ArrayLike | None
-) -> Floats:
+def _fixed_entries(shape: tuple[int, int, int], allowed: ArrayLike | None, pinned: ArrayLike | None) -> Floats:
     """The value of each forbidden or pinned transition, and -1 for each free one."""
     fixed = np.full(shape, -1.0)
     if pinned is not None:
@@ -114,10 +112,7 @@ def maximise(
     """The M-step, with the options of `fit`. A state that never occurs keeps its previous mixing."""
     require_parameters(previous)
     shapes = (previous.transitions.shape, previous.mixing.shape)
-    if (
-        not isinstance(statistics, Statistics)
-        or (statistics.transitions.shape, statistics.mixing.shape) != shapes
-    ):
+    if not isinstance(statistics, Statistics) or (statistics.transitions.shape, statistics.mixing.shape) != shapes:
         raise InputError("statistics: do not match the parameters. Pass what `expect` gave for them, summed.")
     if not all(
         np.isfinite(part).all() and (part >= 0).all()
@@ -125,9 +120,7 @@ def maximise(
     ):
         raise InputError("statistics: hold a negative or undefined count. Pass what `expect` gave.")
     constraints = constrain(len(previous.transitions), previous.states, tying, allowed, pinned)
-    return Update(constraints, amount("pseudo_count", pseudo_count), fix_mixing, fix_initial)(
-        statistics, previous
-    )
+    return Update(constraints, amount("pseudo_count", pseudo_count), fix_mixing, fix_initial)(statistics, previous)
 
 
 def _normalised(counts: Floats, otherwise: Floats) -> Floats:

@@ -124,9 +124,7 @@ def _bounds(lengths: ArrayLike | None, frames: int) -> Ints:
         return np.array([0, frames], dtype=np.int64)
     sizes = whole_numbers("lengths", lengths)
     if sizes.ndim != 1 or not sizes.size or sizes.min() < 1:
-        raise InputError(
-            "lengths: is not a list of positive counts. Pass the number of frames in each track."
-        )
+        raise InputError("lengths: is not a list of positive counts. Pass the number of frames in each track.")
     if sizes.max() > frames or sizes.sum() != frames:
         raise InputError(
             f"lengths: sum to {sum(sizes.tolist())}, but log_evidence has {frames} frames. Make them agree."

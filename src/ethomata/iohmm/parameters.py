@@ -69,18 +69,14 @@ class Parameters:
 
 def require_parameters(given: object) -> Parameters:
     if not isinstance(given, Parameters):
-        raise InputError(
-            f"parameters: is a {type(given).__name__}. Pass Parameters, such as a fit's .parameters."
-        )
+        raise InputError(f"parameters: is a {type(given).__name__}. Pass Parameters, such as a fit's .parameters.")
     return given
 
 
 def _distributions(name: str, values: ArrayLike, axes: int) -> Floats:
     array = np.ascontiguousarray(numbers(name, values), dtype=np.float64)
     if array.ndim != axes or not array.size:
-        raise InputError(
-            f"{name}: has shape {array.shape}. Pass an array of {axes} axes, none of them empty."
-        )
+        raise InputError(f"{name}: has shape {array.shape}. Pass an array of {axes} axes, none of them empty.")
     if not (array.min() >= 0 and np.abs(array.sum(axis=-1) - 1).max() <= SLACK):
         raise InputError(f"{name}: is not a set of probabilities. Make each row non-negative, with sum 1.")
     return array

@@ -34,9 +34,7 @@ class Smoother:
         seen = self.observations
         fast, doubtful = self._sweep(parameters, False, seen.cuts)
         likelihoods = fast.log_likelihoods if fast else np.empty(seen.tracks)
-        for piece, exact in self._redo(
-            parameters, False, seen.cuts, doubtful, LogPasses.log_likelihoods
-        ).items():
+        for piece, exact in self._redo(parameters, False, seen.cuts, doubtful, LogPasses.log_likelihoods).items():
             likelihoods[seen.cuts[piece] : seen.cuts[piece + 1]] = exact
         return likelihoods
 

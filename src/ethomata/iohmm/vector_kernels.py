@@ -78,14 +78,10 @@ class _Code:
         return [self.pick(alone, [0] * self.lanes)] * self.parts
 
     def add(self, left: Any, right: Any) -> list[Any]:
-        return [
-            self.builder.fadd(*pair, flags=_FUSABLE) for pair in zip(left, self.widen(right), strict=True)
-        ]
+        return [self.builder.fadd(*pair, flags=_FUSABLE) for pair in zip(left, self.widen(right), strict=True)]
 
     def multiply(self, left: Any, right: Any) -> list[Any]:
-        return [
-            self.builder.fmul(*pair, flags=_FUSABLE) for pair in zip(left, self.widen(right), strict=True)
-        ]
+        return [self.builder.fmul(*pair, flags=_FUSABLE) for pair in zip(left, self.widen(right), strict=True)]
 
     def total(self, terms: list[Any]) -> Any:
         while len(terms) > 1:
@@ -130,9 +126,7 @@ class _Code:
                 use(lane % GROUP, factor, self.place(tables.data, builder.add(top, _INDEX(lane))))
             return
         if isinstance(factors, list):
-            spilled = builder.bitcast(
-                cgutils.alloca_once(builder, self.part, self.parts), _DOUBLE.as_pointer()
-            )
+            spilled = builder.bitcast(cgutils.alloca_once(builder, self.part, self.parts), _DOUBLE.as_pointer())
             self.store(factors, self.place(spilled, _INDEX(0)))
             factors, rows = spilled, _INDEX(self.width)
 
@@ -150,9 +144,7 @@ class _Code:
     def product(self, factors: Any, tables: Any, block: Any) -> list[Any]:
         """Several short sums, which the CPU runs side by side. Adding to -0.0 costs nothing."""
         strands, zero = GROUP if self.width in (8, 16) else 2, self.part([-0.0] * self.lanes)
-        sums = [
-            [cgutils.alloca_once_value(self.builder, zero) for _ in range(self.parts)] for _ in range(strands)
-        ]
+        sums = [[cgutils.alloca_once_value(self.builder, zero) for _ in range(self.parts)] for _ in range(strands)]
 
         def use(strand: int, factor: Any, row: Any) -> None:
             self.accumulate(sums[strand % strands], self.load(row), factor)
@@ -358,9 +350,7 @@ def sweep_ages(
                     block, mass = (symbols[t] if t > start else 0) * classes + group, zero
                     stay = _load(like, tables, (block + 1) * rows - 1)
                     for age in range(edges[group], edges[group + 1]):
-                        alpha = (
-                            _load(like, priors, before + age) * emitted + FLOOR * scale if t > start else zero
-                        )
+                        alpha = _load(like, priors, before + age) * emitted + FLOOR * scale if t > start else zero
                         _store(alpha * stay, priors, now + age + 1)
                         mass = mass + alpha
                     entering, staying = entering + _product(mass, tables, block), staying + mass * stay

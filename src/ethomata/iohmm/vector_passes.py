@@ -88,9 +88,7 @@ class VectorPass:
     def statistics(self, pieces: Bools | slice) -> Statistics:
         """The expected counts of the chosen pieces together."""
         parameters, states = self._parameters, self._parameters.states
-        by_slot = self._counts.reshape(
-            len(self._mixing), parameters.symbols, -1, self._width + 1, self._width
-        )
+        by_slot = self._counts.reshape(len(self._mixing), parameters.symbols, -1, self._width + 1, self._width)
         summed = by_slot[pieces].sum(axis=0)
         if self._depth > 1:
             summed[..., range(states), range(states)] = summed[..., -1, :states]

@@ -25,7 +25,7 @@ _START, _END = pl.col("start_frame"), pl.col("end_frame")
 
 def action_name(typed: str, known: Iterable[str]) -> str:
     """The name as it will be read back from the file, or the known one that it is a spelling of."""
-    name = cells.actions(cells.Cells(pl.Series([typed]), pl.Series([1]), "the page", "action"))[0]
+    name = cells.keywords(cells.Cells(pl.Series([typed]), pl.Series([1]), "the page", "action"))[0]
     if name is None:
         raise InputError(f'"{typed}" means "no label" in a labels file. Give the action another name.')
     if len(name) > LONGEST_NAME or any(letter < " " for letter in name):
@@ -66,11 +66,7 @@ def marked(table: pl.DataFrame, stretch: Stretch, action: str | None) -> pl.Data
     ]
     if action is not None:
         covered = hit.filter(_START.ge(start), _END.le(end)).sort(bare, maintain_order=True)
-        row = (
-            covered.head(1)
-            if len(covered)
-            else rows.clear(1).with_columns(pl.col(order).fill_null(len(rows)))
-        )
+        row = covered.head(1) if len(covered) else rows.clear(1).with_columns(pl.col(order).fill_null(len(rows)))
         values = zip(COLUMNS, (*stretch, action), strict=True)
         parts.append(row.with_columns(pl.lit(value).alias(name) for name, value in values))
     return pl.concat(parts, how="vertical_relaxed").sort(order, "start_frame").drop(order)

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from ethomata.errors import InputError
-from ethomata.export.colours import action_colours, ink_on
+from ethomata.exporting.colours import action_colours, ink_on
 from ethomata.labelling.adviser import Adviser
 from ethomata.labelling.bout_rows import action_name, marked, touching
 from ethomata.labelling.drawing import Drawing, StudyFile

@@ -35,13 +35,10 @@ class Labels:
 class LabelsFile:
     """Tables count frames as the tracks do. The file lacks the `offsets`, in seconds, that reading adds."""
 
-    def __init__(
-        self, path: Path, recordings: Sequence[Recording], study: Study, offsets: Mapping[str, float]
-    ) -> None:
+    def __init__(self, path: Path, recordings: Sequence[Recording], study: Study, offsets: Mapping[str, float]) -> None:
         self.path, self._study, self._offsets = path, study, offsets
         self._recordings = {
-            one.name: replace(one, table=one.table.with_columns(action=pl.lit(None, pl.String)))
-            for one in recordings
+            one.name: replace(one, table=one.table.with_columns(action=pl.lit(None, pl.String))) for one in recordings
         }
         self._content: bytes | None = None
         self._labels = self._none = Labels(COLUMNS.to_frame(), (*self._recordings.values(),))

@@ -62,9 +62,7 @@ def _read(plan: list[Source]) -> Iterator[tuple[Recording, Entry]]:
     roll, said = Roll(plan), set()
     for source in steps(plan, "Reading"):
         study = source.request.study
-        unconverted = replace(
-            source, request=replace(source.request, study=study.model_copy(update={"fps": None}))
-        )
+        unconverted = replace(source, request=replace(source.request, study=study.model_copy(update={"fps": None})))
         for at, recording in enumerate(source.read()):
             roll.add(heading_of(recording))
             if "resampled_rows" in recording.mended:
@@ -88,9 +86,7 @@ def _check_subjects(study: Study, recordings: Sequence[Recording]) -> None:
 
 
 def _bouts_in(recording: Recording) -> pl.DataFrame:
-    return bouts_of(
-        recording.table.with_columns(pl.col("id").cast(pl.String), recording=pl.lit(recording.name))
-    )
+    return bouts_of(recording.table.with_columns(pl.col("id").cast(pl.String), recording=pl.lit(recording.name)))
 
 
 def _study_file(source: StudySource, study: Study, output: Path) -> StudyFile:

@@ -35,9 +35,7 @@ def listening(port: int) -> socket.socket:
         return socket.create_server((_LOOPBACK, port))
     except (OSError, OverflowError) as error:
         cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else "no such port"
-        raise InputError(
-            f"port {port}: cannot listen there ({cause}). Give another, or leave it out."
-        ) from None
+        raise InputError(f"port {port}: cannot listen there ({cause}). Give another, or leave it out.") from None
 
 
 @contextmanager

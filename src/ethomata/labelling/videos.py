@@ -28,9 +28,7 @@ def matched_videos(
         start_of(path, 1)
         at = 0 if len(names) == 1 else most_alike([path.stem], names)
         if at is None:
-            raise InputError(
-                f"{path}: it is not clear which recording it shows ({listing(names)}). Name it after one."
-            )
+            raise InputError(f"{path}: it is not clear which recording it shows ({listing(names)}). Name it after one.")
         name, entry = names[at], entries[names[at]]
         if name in videos:
             raise InputError(f'{path}: "{name}" already has the video {videos[name].path}. Give one.')

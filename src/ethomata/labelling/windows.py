@@ -46,9 +46,7 @@ def outline_of(recording: Recording, study: Study, video: Video | None) -> dict[
             }
             for column in (*layout.motors, *layout.senses)
         ]
-    return outline | {
-        "window": int(np.clip(_NUMBERS_PER_WINDOW * table["frame"].n_unique() / numbers, 32, 1024))
-    }
+    return outline | {"window": int(np.clip(_NUMBERS_PER_WINDOW * table["frame"].n_unique() / numbers, 32, 1024))}
 
 
 def extent_of(tracks: Tracks) -> Floats:

@@ -82,9 +82,7 @@ class LogControllers:
     def _fitted(self, rows: Ints, lags: int) -> LinearController:
         rows = rows[:_MOST_ROWS]
         motors = np.where(np.isfinite(self._motors[rows]).any(0), self._motors[rows], self._usual)
-        return linear_controller(
-            self._encoded[rows] * (self._lags <= lags), motors, self._floors, self._values
-        )
+        return linear_controller(self._encoded[rows] * (self._lags <= lags), motors, self._floors, self._values)
 
     def _misfit(self, law: LinearController, rows: Ints) -> float:
         expected = self._encoded[rows] @ law.slopes.T + np.median(law.offsets, axis=0)

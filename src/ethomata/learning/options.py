@@ -20,9 +20,7 @@ class Options:
     def __post_init__(self) -> None:
         for name, count in (("states", self.states), ("actions", self.actions)):
             if count is not None and not 1 <= count <= MAX_STATES:
-                raise InputError(
-                    f"{name}: {count} is not from 1 to {MAX_STATES}. Leave it out to have it chosen."
-                )
+                raise InputError(f"{name}: {count} is not from 1 to {MAX_STATES}. Leave it out to have it chosen.")
         if self.seed < 0:
             raise InputError(f"seed: {self.seed} is negative. Give a whole number from 0 up.")
         for name, value, known in (

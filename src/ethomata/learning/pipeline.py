@@ -34,11 +34,10 @@ def learn_machine(episodes: Episodes, study: Study, options: Options) -> Learned
     for_actions, for_switching, for_controllers = np.random.default_rng(options.seed).spawn(3)
     features = fit_features(episodes.layout, episodes.senses, episodes.motors, episodes.lengths)
     encoded = features.of_tracks(episodes.senses, episodes.motors, episodes.lengths)
-    paces, confusion = np.ones(len(episodes.lengths)), np.zeros((0, 0), np.int64)
+    paces: Floats = np.ones(len(episodes.lengths))
+    confusion: Ints = np.zeros((0, 0), np.int64)
     if episodes.label_names:
-        found, confusion = actions_from_labels(
-            episodes, features, encoded, study, for_actions, options.input_prior
-        )
+        found, confusion = actions_from_labels(episodes, features, encoded, study, for_actions, options.input_prior)
         found = extend_actions(found, episodes, features, encoded, study, options.actions)
     else:
         view = fit_view(episodes)

@@ -47,9 +47,7 @@ def learn_repertoire(
     jobs = list(enumerate(rng.spawn(len(names))))
     if not episodes.layout.spatial:
         made = in_threads(LogControllers(episodes, features, encoded, assigned).of_action, jobs)
-        return tuple(
-            Action(name, one, openings=first) for name, (one, first) in zip(names, made, strict=True)
-        )
+        return tuple(Action(name, one, openings=first) for name, (one, first) in zip(names, made, strict=True))
     controllers = in_threads(controller, jobs)
     rates = handling_rates(episodes, assigned, len(names)).tolist()
     return tuple(Action(name, one, *rate) for name, one, rate in zip(names, controllers, rates, strict=True))

@@ -43,26 +43,18 @@ def sampled_detector(
 ) -> SampledDetector:
     labels, known = _labels(episodes, tuple(controllers)), np.flatnonzero(np.isfinite(episodes.motors).any(1))
     if not controllers or not len(known):
-        raise InputError(
-            "Controllers are found by their motors. Give one or more, and tracks or a log's outputs."
-        )
+        raise InputError("Controllers are found by their motors. Give one or more, and tracks or a log's outputs.")
     situation, trial = situation_of(episodes, encoded), rng.choice(known, _TRIAL_ROWS)
-    usual = [
-        np.median(drawn_motors(each, situation, trial, rng).var(0), axis=0) for each in controllers.values()
-    ]
+    usual = [np.median(drawn_motors(each, situation, trial, rng).var(0), axis=0) for each in controllers.values()]
     prior, triggers = None, usable_triggers(study.triggers)
     if input_prior and episodes.label_names:
         prior = fit_input_prior(triggers, combinations(triggers, episodes), labels, len(controllers))
     floors = scale_floors(episodes.motors, episodes.layout.spatial)
-    return SampledDetector(
-        tuple(controllers.values()), floors, np.array(usual), prior, int(rng.integers(2**32))
-    )
+    return SampledDetector(tuple(controllers.values()), floors, np.array(usual), prior, int(rng.integers(2**32)))
 
 
 def _labels(episodes: Episodes, names: tuple[str, ...]) -> Ints:
     for name in episodes.label_names:
         if name not in names:
-            raise InputError(
-                f'The labels name "{name}", for which there is no controller. {suggestion(name, names)}'
-            )
+            raise InputError(f'The labels name "{name}", for which there is no controller. {suggestion(name, names)}')
     return np.array([*map(names.index, episodes.label_names), UNLABELLED])[episodes.labels]

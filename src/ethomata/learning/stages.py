@@ -13,11 +13,11 @@ from typing import Any, TypeVar
 import numpy as np
 from platformdirs import user_cache_path
 
-from ethomata import __version__
 from ethomata.errors import InputError
 from ethomata.machine.codec import decode, encode
 from ethomata.progress import say
 from ethomata.saving import replacing
+from ethomata.version import __version__
 
 Value = TypeVar("Value")
 

@@ -32,9 +32,7 @@ class Keyed:
             return self
         starts, lengths = self.episodes.runs(kept.astype(np.int8))
         chosen = kept[starts]
-        return Keyed(
-            self.episodes.stretches(starts[chosen], lengths[chosen]), self.keys[kept], self.beside[kept]
-        )
+        return Keyed(self.episodes.stretches(starts[chosen], lengths[chosen]), self.keys[kept], self.beside[kept])
 
 
 def keyed(episodes: Episodes, budget: int, seed: int) -> Keyed:
@@ -80,8 +78,6 @@ def _nearest_labels(episodes: Episodes) -> Ints:
         rows = np.flatnonzero(beside == UNLABELLED)
         after = np.searchsorted(labelled, rows)
         for neighbour in (labelled[(after - 1).clip(0)], labelled[after.clip(max=len(labelled) - 1)]):
-            close = (np.abs(neighbour - rows) <= _CONTEXT) & (
-                episodes.tracks[neighbour] == episodes.tracks[rows]
-            )
+            close = (np.abs(neighbour - rows) <= _CONTEXT) & (episodes.tracks[neighbour] == episodes.tracks[rows])
             beside[rows[close]] = episodes.labels[neighbour[close]]
     return beside

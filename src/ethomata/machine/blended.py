@@ -76,9 +76,7 @@ class BlendedDetector:
         Triggers.of(self.prior.triggers, layout.sense_names)
         self.forest.check_against(body + len(used), actions)
         shapes = {mixture.slopes.shape[1:] for mixture in self.mixtures}
-        if shapes != {(len(layout.motors), features)} or {len(self.mixtures), self.prior.table.shape[1]} != {
-            actions
-        }:
+        if shapes != {(len(layout.motors), features)} or {len(self.mixtures), self.prior.table.shape[1]} != {actions}:
             raise ValueError("the detector does not match the actions")
 
 

@@ -21,8 +21,7 @@ class Cast(NamedTuple):
 
 def cast_of(machine: Machine) -> Cast:
     played = [
-        [action.variants.get(state, action) for action in machine.actions]
-        for state in machine.switching.state_names
+        [action.variants.get(state, action) for action in machine.actions] for state in machine.switching.state_names
     ]
     distinct = {id(action): action for row in played for action in row}
     ages = np.arange(1 + max(len(action.openings) for action in distinct.values()))

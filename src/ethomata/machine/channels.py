@@ -46,7 +46,7 @@ def scale_of(channel: Floats) -> tuple[float, float]:
 
 def seen_rows(episodes: Episodes) -> Bools:
     """The rows on which something was observed. Channels merely bridge the others, which are no evidence."""
-    seen = np.isfinite(episodes.motors).any(1)
+    seen = np.asarray(np.isfinite(episodes.motors).any(1))
     if episodes.layout.spatial:
         # A step shows where it ends as well. No track's last row has one, so none reaches into the next.
         return seen | np.roll(seen, 1) | np.isfinite(episodes.posture).any(1)

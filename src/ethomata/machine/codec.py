@@ -29,18 +29,14 @@ def encode(value: Any, hint: Any, keep: Callable[[Any], str]) -> Any:
     if get_origin(hint) in (UnionType, Union) and value is not None:
         hint = parts[0]
     if hint in KINDS and type(value) not in _NAMES:
-        raise InputError(
-            "A model with a controller written in Python cannot be saved. Keep the program instead."
-        )
+        raise InputError("A model with a controller written in Python cannot be saved. Keep the program instead.")
     if isinstance(value, np.ndarray):
         return {"array": keep(value)}
     if isinstance(value, BaseModel):
         return value.model_dump(mode="json", exclude_defaults=True)
     if dataclasses.is_dataclass(value):
-        hints = _hints(type(value))
-        fields = {
-            f.name: encode(getattr(value, f.name), hints[f.name], keep) for f in dataclasses.fields(value)
-        }
+        hints = _hints(value.__class__)
+        fields = {f.name: encode(getattr(value, f.name), hints[f.name], keep) for f in dataclasses.fields(value)}
         return {"kind": _NAMES[type(value)], "fields": fields} if type(value) in _NAMES else fields
     if isinstance(value, Mapping):
         return {key: encode(part, None, keep) for key, part in value.items()}
@@ -66,9 +62,7 @@ def decode(data: Any, hint: Any, fetch: Callable[[str], Any]) -> Any:
         return _required(data, data in parts)
     if origin is tuple:
         hints = parts[:1] * len(data) if parts[-1] is ... else parts
-        return tuple(
-            decode(*pair, fetch) for pair in zip(_required(data, isinstance(data, list)), hints, strict=True)
-        )
+        return tuple(decode(*pair, fetch) for pair in zip(_required(data, isinstance(data, list)), hints, strict=True))
     if origin in (Mapping, dict):
         return {key: decode(part, parts[1], fetch) for key, part in dict.items(data)}
     if hint in KINDS or hint in _NAMES:

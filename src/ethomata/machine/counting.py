@@ -27,9 +27,7 @@ class RuleCounts(NamedTuple):
     unexplained: Floats
 
 
-def rule_counts(
-    switching: Switching, actions: Sequence[str], episodes: Episodes, evidence: Floats
-) -> RuleCounts:
+def rule_counts(switching: Switching, actions: Sequence[str], episodes: Episodes, evidence: Floats) -> RuleCounts:
     """Expected counts: the mean over a few paths drawn from the posterior, the same ones at each call."""
     problem, _ = problem_of(switching, actions, episodes, evidence)
     rng = np.random.default_rng(0)
@@ -46,9 +44,7 @@ def counts_along(switching: Switching, episodes: Episodes, path: Ints) -> RuleCo
     rows = np.flatnonzero(ranks >= 0)
     places = before[rows] * tables.order.shape[1] + ranks[rows]
     sources, rule_ranks, targets = rule_places(switching, tables)
-    decided = np.bincount(
-        episodes.tracks[rows] * tables.order.size + places, None, tracks * tables.order.size
-    )
+    decided = np.bincount(episodes.tracks[rows] * tables.order.size + places, None, tracks * tables.order.size)
     chances = decided.reshape(tracks, *tables.order.shape)[:, sources, rule_ranks]
     rule_at = np.full(tables.chances.shape, len(sources))
     rule_at[sources, rule_ranks, targets] = np.arange(len(sources))

@@ -52,9 +52,7 @@ def decode(switching: Switching, actions: Sequence[str], episodes: Episodes, evi
     return Decoded(states, chosen, np.minimum(beliefs.max(0), 1), found.log_likelihood + level)
 
 
-def log_likelihood(
-    switching: Switching, actions: Sequence[str], episodes: Episodes, evidence: Floats
-) -> float:
+def log_likelihood(switching: Switching, actions: Sequence[str], episodes: Episodes, evidence: Floats) -> float:
     problem, level = problem_of(switching, actions, episodes, evidence)
     return float(iohmm.log_likelihood(*problem).sum()) + level
 

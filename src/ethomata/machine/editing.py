@@ -18,9 +18,7 @@ def renamed(machine: Machine, names: Mapping[str, str]) -> Machine:
     _require_known(machine, list(names))
     new = {old: names.get(old, old).strip() for old in machine.action_names}
     _require_distinct("action", list(new.values()))
-    states = {
-        state.name: _state_name(state.name, list(state.runs), new) for state in machine.switching.states
-    }
+    states = {state.name: _state_name(state.name, list(state.runs), new) for state in machine.switching.states}
     _require_distinct("state", list(states.values()))
     actions = tuple(
         replace(
@@ -71,9 +69,7 @@ def _require_distinct(kind: str, names: list[str]) -> None:
         if not name or not name.isprintable():
             raise InputError(f"{name!r} cannot be a name. Give one line of text.")
         if names.count(name) > 1:
-            raise InputError(
-                f'Two {kind}s would be called "{name}". Choose another name, or merge the actions.'
-            )
+            raise InputError(f'Two {kind}s would be called "{name}". Choose another name, or merge the actions.')
 
 
 def _state_name(name: str, runs: list[str], new: Mapping[str, str]) -> str:
@@ -113,8 +109,6 @@ def _switching(switching: Switching, new: Mapping[str, str], states: Mapping[str
             replace(state, name=states[state.name], runs=summed(state.runs), mixing=summed(state.mixing))
             for state in switching.states
         ),
-        rules=tuple(
-            replace(rule, source=states[rule.source], target=states[rule.target]) for rule in switching.rules
-        ),
+        rules=tuple(replace(rule, source=states[rule.source], target=states[rule.target]) for rule in switching.rules),
         memories=tuple(replace(memory, action=new[memory.action]) for memory in switching.memories),
     )

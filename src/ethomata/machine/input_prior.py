@@ -32,9 +32,7 @@ class InputPrior:
 
 def usable_triggers(triggers: Mapping[str, str]) -> dict[str, str]:
     """The first few that do not depend on the state itself."""
-    usable = [
-        (name, source) for name, source in triggers.items() if TIME_IN_STATE not in senses_of(parse(source))
-    ]
+    usable = [(name, source) for name, source in triggers.items() if TIME_IN_STATE not in senses_of(parse(source))]
     return dict(usable[:_MOST_TRIGGERS])
 
 
@@ -49,9 +47,7 @@ def fit_input_prior(triggers: Mapping[str, str], combined: Ints, labels: Ints, a
     """From the rows with a label. Each action also gets a few imagined frames, spread as all frames are."""
     kinds = 1 << len(triggers)
     used = (labels >= 0) & (combined < kinds)
-    counts = np.bincount(combined[used] * actions + labels[used], minlength=kinds * actions).reshape(
-        kinds, actions
-    )
+    counts = np.bincount(combined[used] * actions + labels[used], minlength=kinds * actions).reshape(kinds, actions)
     overall = np.sqrt(np.bincount(combined, minlength=kinds)[:kinds] + 1.0)
     smoothed = counts + _IMAGINED_FRAMES * (overall / overall.sum())[:, None]
     table = np.vstack([np.log(smoothed / smoothed.sum(0)), np.zeros(actions)])

@@ -46,7 +46,7 @@ class Machine:
         for action in self.actions:
             action.controller.check_against(features, motors)  # type: ignore[attr-defined]
         if self.detector is not None:
-            self.detector.check_against(self.layout, features, len(self.actions))  # type: ignore[attr-defined]
+            self.detector.check_against(self.layout, features, len(self.actions))
         states = self.switching.states
         if not states or any(not state.runs or set(state.runs) - set(self.action_names) for state in states):
             raise ValueError("a state runs an action that there is not")

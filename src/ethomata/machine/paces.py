@@ -54,7 +54,7 @@ def fit_paces(episodes: Episodes) -> Paces | None:
     if not (speeds > 0).any():
         return None
     typical = float(np.quantile(speeds[speeds > 0], 0.75))
-    units, histograms = _histograms(episodes, typical)
+    _, histograms = _histograms(episodes, typical)
     # The most varied come first, since they show all the peaks that the others must fit.
     variety = np.sqrt(histograms).sum(1) / np.sqrt(histograms.sum(1) + 50)
     reference, shifts = np.zeros(_BINS), np.zeros(len(histograms), int)

@@ -29,9 +29,7 @@ class Agents:
     An agent's steps are those of the controllers times its entry in `paces`.
     """
 
-    def __init__(
-        self, machine: Machine, count: int, rng: np.random.Generator, paces: Floats | None = None
-    ) -> None:
+    def __init__(self, machine: Machine, count: int, rng: np.random.Generator, paces: Floats | None = None) -> None:
         self.machine, self.rng = machine, rng
         self.states, self.fired = np.full(count, -1), np.full(count, -1)
         self.time_in_state = np.zeros(count)
@@ -77,17 +75,13 @@ class Agents:
 
     def remember(self, motors: Floats) -> None:
         """Keep the step as it was really made, which a wall may have cut short."""
-        self._earlier = np.concatenate(
-            [motors / self._gains, self._earlier[:, : (LAGS - 1) * self._width]], axis=1
-        )
+        self._earlier = np.concatenate([motors / self._gains, self._earlier[:, : (LAGS - 1) * self._width]], axis=1)
 
     def _first_states(self, answers: Ints) -> Ints:
         """Drawn by each state's share, and by how usual these answers are in it."""
         holds = self._tables.holds.clip(1e-5, 1 - 1e-5)
         shares = np.array([state.share for state in self.machine.switching.states])
-        fit = (
-            np.log(shares + 1e-12) + (answers == YES) @ np.log(holds).T + (answers == NO) @ np.log1p(-holds).T
-        )
+        fit = np.log(shares + 1e-12) + (answers == YES) @ np.log(holds).T + (answers == NO) @ np.log1p(-holds).T
         return (fit + self.rng.gumbel(size=fit.shape)).argmax(1)
 
 

@@ -63,13 +63,9 @@ class SampledDetector:
 
 
 def situation_of(episodes: Episodes, features: Floats) -> Situation:
-    return Situation(
-        episodes.senses, {name: at for at, name in enumerate(episodes.layout.sense_names)}, features
-    )
+    return Situation(episodes.senses, {name: at for at, name in enumerate(episodes.layout.sense_names)}, features)
 
 
-def drawn_motors(
-    controller: Controller, situation: Situation, rows: Ints, rng: np.random.Generator
-) -> Floats:
+def drawn_motors(controller: Controller, situation: Situation, rows: Ints, rng: np.random.Generator) -> Floats:
     """(draws, rows, motors)."""
     return controller.act(situation, np.tile(rows, _DRAWS), rng).reshape(_DRAWS, len(rows), -1)

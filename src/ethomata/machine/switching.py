@@ -105,8 +105,6 @@ class Switching:
         for rule in self.rules:
             if not ({rule.source, rule.target} <= set(names) and rule.when in (None, *self.triggers)):
                 raise ValueError(f'a rule of "{rule.source}" names an unknown state or trigger')
-            total = totals[rule.source, rule.when] = (
-                totals.get((rule.source, rule.when), 0) + rule.probability
-            )
+            total = totals[rule.source, rule.when] = totals.get((rule.source, rule.when), 0) + rule.probability
             if not (rule.probability >= 0 and total <= 1 + _SLACK and rule.chances >= 0):
                 raise ValueError(f'the rules of "{rule.source}" do not hold probabilities')

@@ -24,11 +24,7 @@ class RuleTables(NamedTuple):
 def rule_tables(switching: Switching) -> RuleTables:
     states, triggers = switching.state_names, list(switching.triggers)
     tried = [
-        list(
-            dict.fromkeys(
-                rule.when for rule in switching.rules if rule.source == state and rule.when is not None
-            )
-        )
+        list(dict.fromkeys(rule.when for rule in switching.rules if rule.source == state and rule.when is not None))
         for state in states
     ]
     order = np.full((len(states), max(map(len, tried)) + 1), -1)

@@ -24,9 +24,7 @@ def describe(switching: Switching, fps: float | None) -> str:
         lines += [_heading(state), *map(str.rstrip, own or ["  never seen to end"])]
     idle = switching.idle_triggers
     listed = {
-        name: source
-        for name, source in switching.triggers.items()
-        if name not in idle and _timing(source, fps) is None
+        name: source for name, source in switching.triggers.items() if name not in idle and _timing(source, fps) is None
     }
     if listed:
         width = max(map(len, listed))

@@ -120,9 +120,7 @@ def _projected(draft: Draft, objects: pl.DataFrame, study: Study) -> tuple[Draft
         x, y = to_metres(table["x"].to_numpy(), table["y"].to_numpy(), origin)
         return table.with_columns(x=x, y=y)
 
-    draft = draft.note(
-        f"x and y are metres east and north of longitude {origin[0]:g}, latitude {origin[1]:g}"
-    )
+    draft = draft.note(f"x and y are metres east and north of longitude {origin[0]:g}, latitude {origin[1]:g}")
     return replace(draft, table=in_metres(draft.table), origin=origin), in_metres(objects)
 
 
@@ -138,7 +136,5 @@ def _calibrated(tracks: Tracks, entry: Entry) -> Tracks:
         tracks,
         table=tracks.table.with_columns(*moved, *lengths),
         objects=tracks.objects.with_columns(moved),
-        landmarks={
-            name: ((x - left) * scale, (y - top) * scale) for name, (x, y) in tracks.landmarks.items()
-        },
+        landmarks={name: ((x - left) * scale, (y - top) * scale) for name, (x, y) in tracks.landmarks.items()},
     )

@@ -18,8 +18,7 @@ _GROUPED_BY_COMMAS, _GROUPED_BY_POINTS = _GROUPED.format(",", r"\."), _GROUPED.f
 _CLOCK = r"^(?:(?<hours>\d+):)?(?<minutes>\d+):(?<seconds>\d\d(?:[.,]\d+)?)$"
 _DATE = r"^\d{4}[-/]\d\d?[-/]\d\d?"
 _UNCLEAR_MARK = (
-    "has a {} that may mark decimals or thousands. Save the numbers with a decimal point and no thousands "
-    "separator."
+    "has a {} that may mark decimals or thousands. Save the numbers with a decimal point and no thousands separator."
 )
 _LAST_FRAME = 2**53
 _SECONDS = {
@@ -220,7 +219,5 @@ def _times(cells: Cells) -> pl.Series:
         return zoned.str.to_datetime("%Y-%m-%d %H:%M:%S%.f%#z", strict=False)
     if text.str.contains(_CLOCK).any():
         hours, minutes, rest = text.str.replace(",", ".").str.extract_groups(_CLOCK).struct.unnest()
-        return (
-            hours.cast(pl.Float64).fill_null(0) * 3600 + minutes.cast(pl.Float64) * 60 + rest.cast(pl.Float64)
-        )
+        return hours.cast(pl.Float64).fill_null(0) * 3600 + minutes.cast(pl.Float64) * 60 + rest.cast(pl.Float64)
     return _parsed(text, cells)

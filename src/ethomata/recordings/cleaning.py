@@ -49,9 +49,7 @@ class _Walk:
         return np.where(self.soon_after(found, rows) & ~np.isnan(self.x[found]), found, rows)
 
     def soon_after(self, earlier: Ints, later: Ints) -> Bools:
-        return (self.ids[earlier] == self.ids[later]) & (
-            self.frames[later] - self.frames[earlier] <= LONGEST_JUMP
-        )
+        return (self.ids[earlier] == self.ids[later]) & (self.frames[later] - self.frames[earlier] <= LONGEST_JUMP)
 
     def step_into(self, rows: Ints) -> Floats:
         """Per frame, since the last sighting."""

@@ -124,16 +124,10 @@ def text_grid(path: Path) -> TextGrid:
     match = decoded(head, path)
     text = str(match)
     if "\0" in text:
-        raise InputError(
-            f"{path}: it holds NUL bytes, so it is damaged or no format that is read. Export it again."
-        )
+        raise InputError(f"{path}: it holds NUL bytes, so it is damaged or no format that is read. Export it again.")
     lines = _first_lines(text)
     separator = _separator(lines)
-    if (
-        match.encoding == "utf_8"
-        and separator != " "
-        and not re.search(r"\r(?!\n|$)", text[: sum(map(len, lines))])
-    ):
+    if match.encoding == "utf_8" and separator != " " and not re.search(r"\r(?!\n|$)", text[: sum(map(len, lines))]):
         with path.open("rb") as file:
             file.seek(max(size - 2 * max(map(len, lines), default=0) - 4096, 0))
             return _grid(str(path), path, separator, lines, file.read())
@@ -170,9 +164,7 @@ def _grid(place: str, content: Path | bytes, separator: str, lines: list[str], e
         line = reader.line_num
     if not top:
         raise InputError(f"{place}: the file is empty. Export it again.")
-    return TextGrid(
-        place, content, separator, top, numbers, end[end.rfind(b"\n") + 1 :].decode(errors="replace")
-    )
+    return TextGrid(place, content, separator, top, numbers, end[end.rfind(b"\n") + 1 :].decode(errors="replace"))
 
 
 def _separator(lines: list[str]) -> str:

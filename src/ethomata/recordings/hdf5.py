@@ -45,9 +45,7 @@ def _inflated(dataset: Any) -> Floats:
     def inflate(some: slice) -> None:
         for corner, stored_plain, content in chunks[some]:
             plain = content if stored_plain else zlib.decompressobj().decompress(content, size)
-            part = values[
-                tuple(slice(start, start + length) for start, length in zip(corner, shape, strict=True))
-            ]
+            part = values[tuple(slice(start, start + length) for start, length in zip(corner, shape, strict=True))]
             part[...] = np.frombuffer(plain, values.dtype).reshape(shape)[tuple(map(slice, part.shape))]
 
     in_threads(inflate, blocks(len(chunks), 16))

@@ -26,9 +26,7 @@ def labelled(recording: Recording, labels: Sequence[Bouts], study: Study, offset
         found = [_in_frames(_with_agents(one, recording, study), one, recording, offset) for one in labels]
         bouts, outside = _on_rows(pl.concat(found), recording)
         bouts = bouts.filter(
-            ~pl.col("action").is_in(
-                [name for name in bouts["action"].unique() if action_key(name) in ignored]
-            )
+            ~pl.col("action").is_in([name for name in bouts["action"].unique() if action_key(name) in ignored])
         )
         actions, in_doubt = _painted(bouts, len(actions), study.labels.priority)
         notes = [note for one in labels for note in one.notes]
@@ -83,9 +81,7 @@ def _unmatched(name: str, bouts: Bouts, recording: Recording, agents: list[str])
     cause = "the bout names none of the agents" if name == NO_SUBJECT else f'no agent "{name}"'
     remedy = "Check the id column."
     if bouts.format != "table":
-        remedy = (
-            f'Under [labels.subjects] in the study, write "{name}" = "{agents[0]}", or [] to leave it out.'
-        )
+        remedy = f'Under [labels.subjects] in the study, write "{name}" = "{agents[0]}", or [] to leave it out.'
     return f"{cause} in {recording.source} (it has {listing(agents)}). {remedy}"
 
 
@@ -153,8 +149,7 @@ def _painted(bouts: pl.DataFrame, count: int, priority: Sequence[str]) -> tuple[
 
     def covered(part: pl.DataFrame, stop: str) -> Bools:
         opens, closes = (
-            np.bincount(np.searchsorted(edges, part[name].to_numpy()), minlength=len(edges))
-            for name in ("first", stop)
+            np.bincount(np.searchsorted(edges, part[name].to_numpy()), minlength=len(edges)) for name in ("first", stop)
         )
         return np.cumsum(opens - closes)[:-1] > 0
 

@@ -95,9 +95,7 @@ def container_of(path: Path) -> str:
         with zipfile.ZipFile(path) as archive:
             names = archive.namelist()
         if "xl/workbook.xml" not in names and not all(name.endswith(".npy") for name in names):
-            raise InputError(
-                f"{path}: this archive is neither an xlsx nor an npz file. Unpack it, or save as CSV."
-            )
+            raise InputError(f"{path}: this archive is neither an xlsx nor an npz file. Unpack it, or save as CSV.")
         return "workbook" if "xl/workbook.xml" in names else "npz"
     return "bento" if bento.FIRST_LINE.encode() in start.replace(b"\0", b"").lower() else found
 
@@ -199,29 +197,20 @@ def _from_hdf5(path: Path, request: Request) -> list[Draft]:
         for reader in sleap.from_hdf5, idtracker.from_hdf5, deeplabcut.from_hdf5:
             if drafts := reader(file, str(path), request):
                 return drafts
-    raise InputError(
-        f"{path}: this HDF5 file is not DeepLabCut's, SLEAP's or idtracker.ai's. Export a table."
-    )
+    raise InputError(f"{path}: this HDF5 file is not DeepLabCut's, SLEAP's or idtracker.ai's. Export a table.")
 
 
 def _from_grids(parts: Sequence[Any], place: str, request: Request) -> list[Draft]:
-    grids = [
-        grid for part in parts for grid in grids_of(part, str(part) if isinstance(part, Path) else place)
-    ]
+    grids = [grid for part in parts for grid in grids_of(part, str(part) if isinstance(part, Path) else place)]
     if request.inputs or request.outputs:
         return logs.read(max(grids, key=lambda grid: len(grid.top)), request)
     mapping = request.study.columns
-    if not (mapping.x or mapping.longitude) or not table_under(
-        grids[0], [mapping.x or mapping.longitude or ""]
-    ):
+    if not (mapping.x or mapping.longitude) or not table_under(grids[0], [mapping.x or mapping.longitude or ""]):
         if trex.table_in(grids[0]):
             paths = [part if isinstance(part, Path) else Path(place) for part in parts]
             tables = [table for grid in grids if (table := trex.table_in(grid))]
             return trex.joined(
-                [
-                    (path, trex.fields_of_table(table, request))
-                    for path, table in zip(paths, tables, strict=True)
-                ],
+                [(path, trex.fields_of_table(table, request)) for path, table in zip(paths, tables, strict=True)],
                 request,
             )
         if tables := [table for grid in grids if (table := ethovision.table_in(grid))]:
@@ -234,8 +223,4 @@ def _from_grids(parts: Sequence[Any], place: str, request: Request) -> list[Draf
         raise _labels_as_tracks(place)
     if len(sheets) < 2:
         return tidy.read((sheets or grids)[0], request)
-    return [
-        replace(draft, part=getattr(grid, "name", None))
-        for grid in sheets
-        for draft in tidy.read(grid, request)
-    ]
+    return [replace(draft, part=getattr(grid, "name", None)) for grid in sheets for draft in tidy.read(grid, request)]

@@ -16,9 +16,7 @@ from ethomata.recordings.timing import frames_at
 from ethomata.study.schema import Study
 
 _BLOCK = 2**17
-OBJECT_COLUMNS = pl.Schema(
-    {"kind": pl.String, "id": pl.String, "frame": pl.Int64, "x": pl.Float64, "y": pl.Float64}
-)
+OBJECT_COLUMNS = pl.Schema({"kind": pl.String, "id": pl.String, "frame": pl.Int64, "x": pl.Float64, "y": pl.Float64})
 
 
 def with_ids(draft: Draft) -> Draft:
@@ -27,9 +25,7 @@ def with_ids(draft: Draft) -> Draft:
         return draft
     return replace(
         draft,
-        table=table.drop("id", strict=False).hstack(
-            [named(np.zeros(len(table), np.uint8), [ONLY_AGENT]).alias("id")]
-        ),
+        table=table.drop("id", strict=False).hstack([named(np.zeros(len(table), np.uint8), [ONLY_AGENT]).alias("id")]),
     )
 
 
@@ -50,9 +46,7 @@ def apart_from_objects(draft: Draft, study: Study) -> tuple[Draft, pl.DataFrame]
     spelt = {kind: declared.get(plain(kind), kind) for kind in given}
     is_object = table["kind"].is_in([kind for kind in given if spelt[kind] != "agent"]).fill_null(False)
     if is_object.all():
-        raise InputError(
-            f'{draft.place}: no row is of the kind "agent". Write that kind for those that move.'
-        )
+        raise InputError(f'{draft.place}: no row is of the kind "agent". Write that kind for those that move.')
     objects = table.filter(is_object & pl.col("x").is_finite() & pl.col("y").is_finite())
     objects = objects.with_columns(pl.col("kind").cast(pl.String).replace(spelt))
     agents = table.filter(~is_object).drop("kind")
@@ -127,17 +121,13 @@ def _by_agent(rows: pl.DataFrame, codes: Ints, agents: int) -> tuple[pl.DataFram
     def move(start: int, own_counts: Ints, own_targets: Ints) -> None:
         runs = np.split(np.argsort(codes[start : start + size], kind="stable"), np.cumsum(own_counts)[:-1])
         pairs = [(rows[name].slice(start, size).to_numpy(), moved[name]) for name in plain]
-        for values, into in pairs + [(np.arange(start, start + size, dtype=np.uint32), order)] * bool(
-            len(order)
-        ):
+        for values, into in pairs + [(np.arange(start, start + size, dtype=np.uint32), order)] * bool(len(order)):
             for run, target in zip(runs, own_targets, strict=True):
                 values.take(run, out=into[target : target + len(run)], mode="clip")
 
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         list(pool.map(move, starts, counts, targets))
-    columns = [
-        pl.Series(one.name, moved[one.name]) if one.name in moved else one.gather(order) for one in rows
-    ]
+    columns = [pl.Series(one.name, moved[one.name]) if one.name in moved else one.gather(order) for one in rows]
     return pl.DataFrame(columns), counts.sum(axis=0)
 
 
@@ -151,6 +141,4 @@ def _refuse_repeats(draft: Draft, rows: pl.DataFrame, thing: str) -> None:
         if rows["id"][0] == ONLY_AGENT
         else "Delete one, or correct its id or frame."
     )
-    raise InputError(
-        f'{draft.at(rows[1:])}: a second row for {thing} "{rows["id"][0]}" at {when}{first}. {remedy}'
-    )
+    raise InputError(f'{draft.at(rows[1:])}: a second row for {thing} "{rows["id"][0]}" at {when}{first}. {remedy}')

@@ -66,8 +66,7 @@ def fitted(footprints: Sequence[Footprint]) -> Fit | None:
     tilt = int(np.argmin(areas)) if areas.min() < 0.95 * areas[0] else 0
     sides = reach[tilt::90]
     corners = _DIRECTIONS[tilt] * (
-        np.array([-sides[2], sides[0], sides[0], -sides[2]])
-        + 1j * np.array([-sides[3], -sides[3], sides[1], sides[1]])
+        np.array([-sides[2], sides[0], sides[0], -sides[2]]) + 1j * np.array([-sides[3], -sides[3], sides[1], sides[1]])
     )
     centre = complex(2 * (reach * _DIRECTIONS).mean())
     radii = reach - _along(np.array(centre), _DIRECTIONS)
@@ -76,18 +75,14 @@ def fitted(footprints: Sequence[Footprint]) -> Fit | None:
     if circle_gap < min(box_gap, _CLOSE):
         return Fit(_round_arena(places, centre, float(radii.max())), True, middle, size)
     if tilt and box_gap < _CLOSE:
-        return Fit(
-            Arena(polygon=tuple((float(at.real), float(at.imag)) for at in corners)), True, middle, size
-        )
+        return Fit(Arena(polygon=tuple((float(at.real), float(at.imag)) for at in corners)), True, middle, size)
     rectangle = -float(reach[180]), -float(reach[270]), float(reach[0]), float(reach[90])
     return Fit(Arena(rectangle=rectangle), bool(not tilt and box_gap < _CLOSE), middle, size)
 
 
 def cameras_of(footprints: Sequence[Footprint]) -> tuple[list[Camera], str] | None:
     """What brings each recording into the first one's view, and the evidence for it, where there is some."""
-    shared = [
-        name for name in footprints[0].landmarks if all(name in other.landmarks for other in footprints)
-    ]
+    shared = [name for name in footprints[0].landmarks if all(name in other.landmarks for other in footprints)]
     if len(shared) >= 2:
         marks = np.array([[footprint.landmarks[name] for name in shared] for footprint in footprints])
         middles, evidence = marks.mean(axis=1), "the landmarks"

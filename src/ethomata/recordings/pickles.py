@@ -47,9 +47,7 @@ def contents(pickle: bytes) -> Any:
         elif name in _CONSTANTS or any(word in name for word in _VALUES):
             stack.append(_CONSTANTS.get(name, value))
         elif name in ("LIST", "TUPLE", "EMPTY_LIST", *_TUPLES):
-            stack.append(
-                take(marks.pop() if name in ("LIST", "TUPLE") else len(stack) - _TUPLES.get(name, 0))
-            )
+            stack.append(take(marks.pop() if name in ("LIST", "TUPLE") else len(stack) - _TUPLES.get(name, 0)))
         elif name in ("APPEND", "APPENDS"):
             items = take(-1 if name == "APPEND" else marks.pop())
             stack[-1].extend(items)
@@ -57,9 +55,7 @@ def contents(pickle: bytes) -> Any:
             items = [] if name == "EMPTY_DICT" else take(-2 if name == "SETITEM" else marks.pop())
             if name.endswith("DICT"):
                 stack.append({})
-            stack[-1].update(
-                pair for pair in zip(items[::2], items[1::2], strict=True) if type(pair[0]) is str
-            )
+            stack[-1].update(pair for pair in zip(items[::2], items[1::2], strict=True) if type(pair[0]) is str)
         elif name in ("GLOBAL", "STACK_GLOBAL"):
             stack.append(Call(value.split()[-1] if value else take(-2)[1]))
         elif name in ("REDUCE", "NEWOBJ"):

@@ -105,8 +105,7 @@ def described(points: BodyPoints) -> str:
     heading = f"runs from {ends[0]} to {ends[1]}" if points.head or points.tail else "is that of travel"
     scenery = f"; not on the body: {listing(points.left_out)}" if points.left_out else ""
     return (
-        f"the centre is {role(points.centre)} and the heading {heading}{scenery}. "
-        "The study's [agent] can change that"
+        f"the centre is {role(points.centre)} and the heading {heading}{scenery}. The study's [agent] can change that"
     )
 
 
@@ -157,11 +156,7 @@ def _measures(
         rows |= {"heading": postures.HEADING, POSTURE + "length": postures.LENGTH}
     if head and tail and waist:
         rows[POSTURE + "bend"] = postures.BEND
-    rows |= {
-        f"{POSTURE}{name}_motion": postures.MOTIONS + at
-        for at, name in enumerate(points.body)
-        if [at] != centre
-    }
+    rows |= {f"{POSTURE}{name}_motion": postures.MOTIONS + at for at, name in enumerate(points.body) if [at] != centre}
     mended = {cause: int(count) for cause, count in zip(postures.CAUSES, counts, strict=True) if count}
     return [pl.Series(name, results[row]) for name, row in rows.items()], mended
 

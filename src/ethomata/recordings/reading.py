@@ -45,9 +45,7 @@ def read_recordings(
 ) -> Iterator[Recording]:
     """The recordings, a file at a time. Labels that match none are refused after the last."""
     return read_plan(
-        plan_reading(
-            sources, study, labels=labels, use_labels=use_labels, inputs=inputs, outputs=outputs, fps=fps
-        )
+        plan_reading(sources, study, labels=labels, use_labels=use_labels, inputs=inputs, outputs=outputs, fps=fps)
     )
 
 
@@ -89,14 +87,10 @@ def plan_reading(
         shared = shared_name(given) if isinstance(given, Path) else None
         at = len(plan)
         if shared:
-            at = joining.setdefault(
-                (given.parent, shared, replace(entry, file=None, labels=None, animal=None)), at
-            )
+            at = joining.setdefault((given.parent, shared, replace(entry, file=None, labels=None, animal=None)), at)
         if at == len(plan):
             name = entry.recording or shared or _name_of(given, len(plan) + 1)
-            plan.append(
-                Source((), str(given) if isinstance(given, Path) else name, name, request, entry, fps=fps)
-            )
+            plan.append(Source((), str(given) if isinstance(given, Path) else name, name, request, entry, fps=fps))
         plan[at] = replace(plan[at], parts=(*plan[at].parts, given))
         if request.actions and entry.labels:
             plan[at] = _with_own_labels(plan[at], entry.labels)
@@ -164,8 +158,7 @@ def _name_of(given: Any, number: int) -> str:
 def _with_entries(sources: list[Any], sheet: list[Entry], study: Study) -> Iterator[tuple[Any, Entry]]:
     by_path = {entry.file.resolve(): entry for entry in sheet if entry.file}
     pairs = [
-        (given, by_path.get(given.resolve(), Entry()) if isinstance(given, Path) else Entry())
-        for given in sources
+        (given, by_path.get(given.resolve(), Entry()) if isinstance(given, Path) else Entry()) for given in sources
     ]
     if not sources and not sheet:
         raise InputError("There are no files to read. Give some, or a study with a sheet of recordings.")

@@ -44,9 +44,7 @@ def resampled(recording: Recording, fps: float) -> Recording:
         frames = table.select(pl.col("frame").unique())
         frames = frames.with_columns(old=(pl.col("frame") / step).round().cast(pl.Int64))
         objects = frames.join(recording.objects, left_on="old", right_on="frame")
-        recording = replace(
-            recording, objects=objects.select(recording.objects.columns).sort("frame", "kind", "id")
-        )
+        recording = replace(recording, objects=objects.select(recording.objects.columns).sort("frame", "kind", "id"))
     note = f"resampled from {recording.fps:g} to {fps:g} frames a second, so its frames are numbered anew"
     mended = {**recording.mended, "resampled_rows": len(recording.table)}
     return replace(recording, table=table, fps=fps, mended=mended, notes=(*recording.notes, note))
@@ -60,8 +58,7 @@ def _on_frames(table: pl.DataFrame, clock: Floats, step: float, between: bool) -
     edges = np.flatnonzero(np.diff(table["id"].to_physical().to_numpy())) + 1
     starts = [0, *edges.tolist()]
     parts = [
-        _neighbours(times, start, step, between)
-        for start, times in zip(starts, np.split(clock, edges), strict=True)
+        _neighbours(times, start, step, between) for start, times in zip(starts, np.split(clock, edges), strict=True)
     ]
     frames, before, after, nearest = map(np.concatenate, zip(*parts, strict=True))
     rows = table.drop(TIME, strict=False)[nearest].with_columns(frame=frames)
@@ -90,7 +87,5 @@ def _neighbours(times: Floats, start: int, step: float, between: bool) -> tuple[
     inside = (after > 0) & (after < len(times))
     before, after = np.maximum(after - 1, 0), np.minimum(after, len(times) - 1)
     nearest = np.where(frames - times[before] <= times[after] - frames, before, after)
-    kept = (np.abs(times[nearest] - frames) <= 0.5) | (
-        between & inside & (times[after] - times[before] <= _GAP * step)
-    )
+    kept = (np.abs(times[nearest] - frames) <= 0.5) | (between & inside & (times[after] - times[before] <= _GAP * step))
     return frames[kept], start + before[kept], start + after[kept], start + nearest[kept]

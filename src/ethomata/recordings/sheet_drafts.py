@@ -69,14 +69,10 @@ def labels_for(sources: Sequence[Source], given: Sequence[Path]) -> list[Path | 
             _owners(path, sources, range(len(sources)), True) if given else []
         )
         if given and not owners:
-            raise InputError(
-                f"{path}: these labels are not named like any recording. Name the file after its tracks."
-            )
+            raise InputError(f"{path}: these labels are not named like any recording. Name the file after its tracks.")
         for at in owners:
             if found[at] and given:
-                raise InputError(
-                    f"{path}: {found[at]} labels the same recording. Give one file of labels for each."
-                )
+                raise InputError(f"{path}: {found[at]} labels the same recording. Give one file of labels for each.")
             found[at] = found[at] or path
     return found
 
@@ -90,10 +86,7 @@ def _owners(path: Path, sources: Sequence[Source], among: Sequence[int], given: 
     with suppress(*() if given else (InputError,)):
         found = labels_of(path, str(path)) if given or holds_labels(path) else []
         stem = [path.stem] * (len(found) == 1)
-        owners = {
-            most_alike([bouts.recording] if bouts.recording else [*stem, *bouts.hints], names)
-            for bouts in found
-        }
+        owners = {most_alike([bouts.recording] if bouts.recording else [*stem, *bouts.hints], names) for bouts in found}
         return sorted(among[at] for at in owners if at is not None)
     return []
 

@@ -49,9 +49,7 @@ def entries_of(grid: Grid, folder: Path) -> list[Entry]:
         if row["file"] is None:
             raise InputError(f"{place}: the file is empty. Fill it in, or delete the row.")
         for name in NUMBERS:
-            if (value := row.get(name)) is not None and not (
-                0 if name in ("fps", "scale") else -1e15
-            ) < value < 1e15:
+            if (value := row.get(name)) is not None and not (0 if name in ("fps", "scale") else -1e15) < value < 1e15:
                 raise InputError(f"{place}: {name} cannot be {value:g}. Correct it, or leave it empty.")
         for name in "file", "labels":
             row[name] = row.get(name) and folder / row[name].replace("\\", "/")

@@ -42,9 +42,7 @@ class Source:
         names = [recording.name for recording in recordings]
         owners = [bouts.recording or names[owner_of(bouts, names)] for bouts in self.labels]
         return [
-            self._finished(
-                one, [bouts for bouts, owner in zip(self.labels, owners, strict=True) if owner == one.name]
-            )
+            self._finished(one, [bouts for bouts, owner in zip(self.labels, owners, strict=True) if owner == one.name])
             for one in recordings
         ]
 
@@ -86,9 +84,7 @@ class Source:
         scored_at = next((bouts.fps for bouts in labels if bouts.fps), None)
         recording = replace(recording, fps=recording.fps or study.fps or scored_at or self.fps)
         if scored_at and recording.fps and not same_rate(scored_at, recording.fps):
-            note = (
-                f"its labels were scored on a video of {scored_at:g} frames a second, not {recording.fps:g}"
-            )
+            note = f"its labels were scored on a video of {scored_at:g} frames a second, not {recording.fps:g}"
             recording = replace(recording, notes=(*recording.notes, note))
         if labels or (self.request.actions and (study.unlabelled or study.labels.ignore)):
             recording = labelled(recording, labels, study, self.entry.labels_offset or 0.0)

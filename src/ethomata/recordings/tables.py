@@ -110,10 +110,7 @@ class Table:
     def _has_decimal_commas(self, columns: list[int]) -> bool:
         rows = self.grid.top[self.start :] if self.grid.separator != "," else []
         return any(
-            _DECIMAL_COMMA.fullmatch(row[at])
-            for row in rows
-            for at in columns
-            if at < len(row) and "," in row[at]
+            _DECIMAL_COMMA.fullmatch(row[at]) for row in rows for at in columns if at < len(row) and "," in row[at]
         )
 
     def _without_padding(self, body: pl.DataFrame) -> pl.DataFrame:
@@ -174,17 +171,13 @@ def preamble(grid: Grid) -> int:
     return min(len(grid.top), 100)
 
 
-def headless_table(
-    grid: Grid, titles: Sequence[str], widths: Sequence[int], whole: Sequence[int]
-) -> Table | None:
+def headless_table(grid: Grid, titles: Sequence[str], widths: Sequence[int], whole: Sequence[int]) -> Table | None:
     """A table without a header, if it has one of these widths and whole numbers in these columns."""
     start = preamble(grid) - 1
     first = grid.top[start]
     width = sum(map(bool, first))
     if any(2 * sum(map(bool, row)) > width for row in grid.top[:start]) or width not in widths:
         return None
-    if all(map(is_number, first[:width])) and all(
-        re.fullmatch(r"-?\d+([.,]0*(e\+\d+)?)?", first[at]) for at in whole
-    ):
+    if all(map(is_number, first[:width])) and all(re.fullmatch(r"-?\d+([.,]0*(e\+\d+)?)?", first[at]) for at in whole):
         return Table(grid, list(titles[:width]), start)
     return None

@@ -48,9 +48,7 @@ def _rate_of_frames(draft: Draft) -> Draft:
     pace = pl.col(TIME).diff() / pl.col("frame").diff()
     paces = table.sort("id", "frame").select(pace.over("id")).to_series().drop_nulls().to_numpy()
     if not len(paces) or not (paces > 0).all():
-        return replace(draft, table=table.drop(TIME)).note(
-            "its times do not rise with its frames, and are not used"
-        )
+        return replace(draft, table=table.drop(TIME)).note("its times do not rise with its frames, and are not used")
     draft = replace(draft, fps=float(f"{1 / _usual_step(paces):.4g}"), start_time=start)
     return draft.note("its frames are unevenly spaced in time, and are taken as numbered")
 

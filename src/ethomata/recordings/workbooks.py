@@ -42,9 +42,7 @@ def sheet_grids(path: Path) -> list[SheetGrid]:
     book = fastexcel.read_excel(path.read_bytes())
     grids = []
     for name in book.sheet_names:
-        sheet = pl.DataFrame(
-            book.load_sheet(name, header_row=None, skip_rows=0, n_rows=TOP_ROWS, dtypes="string")
-        )
+        sheet = pl.DataFrame(book.load_sheet(name, header_row=None, skip_rows=0, n_rows=TOP_ROWS, dtypes="string"))
         rows = [[(cell or "").strip() for cell in row] for row in sheet.iter_rows()]
         if lines := [line for line, row in enumerate(rows) if any(row)]:
             place = f'{path}, sheet "{name}"' if len(book.sheet_names) > 1 else str(path)

@@ -78,9 +78,7 @@ def tidy_table(recording: Recording) -> pl.DataFrame:
 def tidy_bouts(labels: Sequence[Bouts]) -> pl.DataFrame:
     """Bouts as a plain table, in their own unit."""
     if len({bouts.unit for bouts in labels}) > 1:
-        raise InputError(
-            f"{labels[0].place}: some of the labels count frames and some seconds. Convert them apart."
-        )
+        raise InputError(f"{labels[0].place}: some of the labels count frames and some seconds. Convert them apart.")
     unit = "frame" if labels[0].unit == "frames" else "time"
     tables = []
     for bouts in labels:

@@ -78,9 +78,7 @@ def _with_probability(switching: Switching, name: str, given: float | str) -> tu
     except ValueError:
         amount = math.nan
     if not 0 <= amount <= (1e9 if text.startswith("x") else 1):
-        raise InputError(
-            f'{name}: "{given}" is no probability. Give a number from 0 to 1, or a factor like x2.'
-        )
+        raise InputError(f'{name}: "{given}" is no probability. Give a number from 0 to 1, or a factor like x2.')
     changed = replace(rule, probability=min(rule.probability * amount, 1) if text.startswith("x") else amount)
     rules = tuple(changed if other is rule else other for other in switching.rules)
     words = f"{_name(rule)} at {changed.probability:.3g} a frame instead of {rule.probability:.3g}"
@@ -102,6 +100,4 @@ def _check_totals(switching: Switching) -> None:
     for source, when in dict.fromkeys((rule.source, rule.when) for rule in switching.rules):
         sharing = [rule for rule in switching.rules if (rule.source, rule.when) == (source, when)]
         if sum(rule.probability for rule in sharing) > 1 + 1e-6:
-            raise InputError(
-                f"The probabilities of {listing(map(_name, sharing))} add up to more than 1. Lower one."
-            )
+            raise InputError(f"The probabilities of {listing(map(_name, sharing))} add up to more than 1. Lower one.")

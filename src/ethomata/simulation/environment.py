@@ -65,9 +65,7 @@ class Environment(ParallelEnv):  # type: ignore[misc]
     def action_space(self, agent: str) -> Box:
         return self.action_spaces[agent]
 
-    def reset(
-        self, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[ByAgent, ByAgent]:
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
         if seed is not None:
             self._rng = np.random.default_rng(seed)
         self._set_up(self._begin(self._rng))
@@ -120,14 +118,9 @@ class Environment(ParallelEnv):  # type: ignore[misc]
         if isinstance(action, Mapping) and set(action) <= set(self.motor_names):
             action = [action.get(motor, 0.0) for motor in self.motor_names]
         order = np.asarray(action)
-        if (
-            order.shape != (len(self.motor_names),)
-            or order.dtype.kind not in "fiub"
-            or not np.isfinite(order).all()
-        ):
+        if order.shape != (len(self.motor_names),) or order.dtype.kind not in "fiub" or not np.isfinite(order).all():
             raise InputError(
-                f'The action of "{name}" is {action!r}. '
-                f"Give a finite number for each of: {listing(self.motor_names)}."
+                f'The action of "{name}" is {action!r}. Give a finite number for each of: {listing(self.motor_names)}.'
             )
         return order.clip(*self._limits)
 
@@ -138,9 +131,7 @@ def _chosen(ids: tuple[str, ...], controlled: int | Sequence[str] | None) -> lis
     count = controlled if isinstance(controlled, int) else len(controlled)
     if isinstance(controlled, int) or not count:
         if not 1 <= count <= len(ids):
-            raise InputError(
-                f"controlled: {count} of {len(ids)} agents cannot be. Give from 1 to {len(ids)}."
-            )
+            raise InputError(f"controlled: {count} of {len(ids)} agents cannot be. Give from 1 to {len(ids)}.")
         return list(ids[:count])
     names = [controlled] if isinstance(controlled, str) else list(dict.fromkeys(map(str, controlled)))
     for name in names:

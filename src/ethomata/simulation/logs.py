@@ -36,9 +36,7 @@ def run_on_inputs(machine: Machine, episodes: Episodes, rng: np.random.Generator
 
 def log_table(machine: Machine, episodes: Episodes, run: LogRun) -> pl.DataFrame:
     """The recorded inputs beside the model's outputs, `action` and `state`."""
-    columns = zip(
-        (*machine.layout.senses, *machine.layout.motors), (*episodes.senses.T, *run.motors.T), strict=True
-    )
+    columns = zip((*machine.layout.senses, *machine.layout.motors), (*episodes.senses.T, *run.motors.T), strict=True)
     return pl.DataFrame(
         {
             "recording": pl.Series(episodes.recording_names).gather(episodes.recordings[episodes.tracks]),

@@ -54,8 +54,7 @@ def among_recorded(
     ids = tuple(dict.fromkeys([agent, *seen["id"].unique().sort()]))
     if frames * len(ids) > MAX_REPLAYED:
         raise InputError(
-            f"{tracks.source}: {len(ids):,} ids over {frames:,} frames are too many to replay. "
-            "Ask for fewer frames."
+            f"{tracks.source}: {len(ids):,} ids over {frames:,} frames are too many to replay. Ask for fewer frames."
         )
     poses = np.full((frames, len(ids), 3), np.nan)
     columns = [name for name in ("x", "y", "heading") if name in seen.columns]

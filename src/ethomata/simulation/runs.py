@@ -77,9 +77,7 @@ class Simulation:
         self.roles = roles or [Role(machine, slice(None))]
         named = [(start.name, agent) for start in starts for agent in start.ids]
         paces = [paces_of(role.machine, named)[role.rows] for role in self.roles]
-        self.minds = [
-            Agents(role.machine, len(own), rng, own) for role, own in zip(self.roles, paces, strict=True)
-        ]
+        self.minds = [Agents(role.machine, len(own), rng, own) for role, own in zip(self.roles, paces, strict=True)]
         self.agents = self.minds[0]
         self.action_names = [name for role in self.roles for name in role.machine.action_names]
         self.state_names = [name for role in self.roles for name in role.machine.switching.state_names]
@@ -110,9 +108,7 @@ class Simulation:
             motors, pick_up, let_go = np.zeros((count, 3)), np.zeros(count, bool), np.zeros(count, bool)
             for role, mind, same in zip(self.roles, self.minds, alike, strict=True):
                 rows = role.rows
-                own = (
-                    senses[rows] if same else in_layout(senses[rows], stage.sense_names, role.machine.layout)
-                )
+                own = senses[rows] if same else in_layout(senses[rows], stage.sense_names, role.machine.layout)
                 if role.mislead:
                     role.mislead(own)
                 motors[rows], pick_up[rows], let_go[rows], trace.actions[frame, rows] = mind.step(own)

@@ -24,9 +24,7 @@ class Stage:
         self.study, self.frame = study, 0
         self.perception = Perception(study)
         self.sense_names = [column.name for column in self.perception.columns]
-        self.agents = Things(
-            np.concatenate([start.poses for start in starts]), _starts([len(s.ids) for s in starts])
-        )
+        self.agents = Things(np.concatenate([start.poses for start in starts]), _starts([len(s.ids) for s in starts]))
         self.runs = np.repeat(np.arange(len(starts)), np.diff(self.agents.starts))
         self.carrying = np.concatenate([start.carrying for start in starts])
         self.delivered = np.zeros(len(starts), np.int64)
@@ -51,7 +49,7 @@ class Stage:
         """Pick up and let go, then move everyone. `motors` ends as the steps that were really made."""
         if self.objects:
             loaded = self.carrying > 0
-            for agent in (let_go & loaded).nonzero()[0]:
+            for agent in (let_go & loaded).nonzero()[0].tolist():
                 self._let_go(agent)
             if (trying := pick_up > loaded).any():
                 self._pick_up(trying)
@@ -67,9 +65,7 @@ class Stage:
             for agent in first + np.flatnonzero(start.carrying * (index == 0)):
                 self._loads[agent] = index, sum(map(len, places))
                 places.append(np.full((1, 2), np.nan))
-        counts = [
-            len(start.objects.get(kind, ())) + int(start.carrying.sum()) * (index == 0) for start in starts
-        ]
+        counts = [len(start.objects.get(kind, ())) + int(start.carrying.sum()) * (index == 0) for start in starts]
         return Things(np.ascontiguousarray(np.concatenate(places), np.float64), _starts(counts))
 
     def _pick_up(self, trying: Bools) -> None:

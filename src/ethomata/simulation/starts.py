@@ -43,9 +43,7 @@ def start_of(tracks: Tracks, study: Study, rng: np.random.Generator) -> Start:
     poses = np.array([(path["x"][0], path["y"][0], _first_heading(path)) for path in paths])
     carrying = np.array([path["carrying"][0] == 1 if "carrying" in path else 0 for path in paths], np.float64)
     lying = tracks.objects.filter(pl.col("frame") == first, pl.col("x").is_not_nan())
-    objects = {
-        kind: lying.filter(pl.col("kind") == kind).select("x", "y").to_numpy() for kind in study.objects
-    }
+    objects = {kind: lying.filter(pl.col("kind") == kind).select("x", "y").to_numpy() for kind in study.objects}
     walls = Walls.of(study.arena)
     poses[:, :2] = _moved_inside(poses[:, :2], walls, rng)
     objects = {kind: _moved_inside(places, walls, rng) for kind, places in objects.items()}
@@ -156,8 +154,6 @@ def _moved_inside(points: Floats, walls: Walls, rng: np.random.Generator) -> Flo
     stuck = np.flatnonzero(~walls.free(points) | (walls.clearances(points) < 1e-9 * walls.size))
     if stuck.size:
         low, high = walls.bounds()
-        room = _free_places(
-            20_000, np.array([low, high] + 0.05 * np.array([low - high, high - low])), walls, 0.0, rng
-        )
+        room = _free_places(20_000, np.array([low, high] + 0.05 * np.array([low - high, high - low])), walls, 0.0, rng)
         points[stuck] = [room[np.hypot(*(room - point).T).argmin()] for point in points[stuck]]
     return points

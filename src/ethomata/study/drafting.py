@@ -43,9 +43,7 @@ def study_text(study: Study, remarks: Mapping[str, str]) -> str:
     """What the study sets, and a commented example of what it does not. `remarks` are by key or table."""
     keys = study.model_dump(exclude_defaults=True)
     size = _size(keys.get("arena", {}))
-    lines = _comment(
-        "A study for ethomata, drafted from the data. Every key is optional. " + remarks.get("", "")
-    )
+    lines = _comment("A study for ethomata, drafted from the data. Every key is optional. " + remarks.get("", ""))
     for key, (meaning, example) in _TOP.items():
         if key in keys or example:
             lines += ["", *_comment(f"{meaning} {remarks.get(key, '')}")]

@@ -16,9 +16,7 @@ from ethomata.study.text import decoded, start_of
 
 MAX_BYTES = 2**20
 # The parser's time grows with the square of the number of parts in a dotted key.
-_LONG_KEY = re.compile(
-    r"""(?m)(?:^|[{,])[ \t\[]{0,80}+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){30}"""
-)
+_LONG_KEY = re.compile(r"""(?m)(?:^|[{,])[ \t\[]{0,80}+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){30}""")
 
 StudySource = str | os.PathLike[str] | Mapping[str, Any] | Study | None
 

@@ -6,9 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from ethomata.study.sections import Number, Section
 
-Names = Annotated[
-    tuple[str, ...], BeforeValidator(lambda given: (given,) if isinstance(given, str) else given)
-]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda given: (given,) if isinstance(given, str) else given)]
 
 
 class Columns(Section):

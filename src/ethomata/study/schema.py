@@ -61,9 +61,7 @@ class Study(Section):
     recordings: str | None = None
     calibrated: bool = False
     unlabelled: Annotated[str, Field(min_length=1)] | None = None
-    origin: (
-        tuple[Annotated[Number, Field(ge=-180, le=360)], Annotated[Number, Field(ge=-90, le=90)]] | None
-    ) = None
+    origin: tuple[Annotated[Number, Field(ge=-180, le=360)], Annotated[Number, Field(ge=-90, le=90)]] | None = None
     columns: Columns = Field(default_factory=Columns)
     cleaning: Cleaning = Field(default_factory=Cleaning)
     labels: Labelling = Field(default_factory=Labelling)
@@ -91,7 +89,6 @@ class Study(Section):
         for name, kind in self.objects.items():
             if kind.deliver_to and (place := kind.deliver_to.place) not in self.places:
                 raise ValueError(
-                    f'objects.{name}.deliver_to: there is no place "{place}". '
-                    f"{suggestion(place, self.places)}"
+                    f'objects.{name}.deliver_to: there is no place "{place}". {suggestion(place, self.places)}'
                 )
         return self

@@ -50,9 +50,7 @@ def _widened(column: Column, others: dict[str, Column], source: str) -> Column:
         )
     other = others[column.name]
     if other.kind != column.kind:
-        raise InputError(
-            f'{source}: "{column.name}" holds text in one file and numbers in another. Check it.'
-        )
+        raise InputError(f'{source}: "{column.name}" holds text in one file and numbers in another. Check it.')
     levels = tuple(sorted({*column.levels, *other.levels}))
     if len(levels) > MAX_LEVELS:
         raise InputError(

@@ -79,17 +79,14 @@ def joined(parts: Sequence[Episodes]) -> Episodes:
     """Episodes of different recordings as one. The last part's layout must cover the others'."""
     names = tuple(sorted({name for part in parts for name in part.label_names}))
     relabelled = [
-        replace(part, labels=np.array([*map(names.index, part.label_names), UNLABELLED])[part.labels])
-        for part in parts
+        replace(part, labels=np.array([*map(names.index, part.label_names), UNLABELLED])[part.labels]) for part in parts
     ]
     firsts = np.cumsum([0, *(len(part.recording_names) for part in parts)])
     return Episodes(
         layout=parts[-1].layout,
         **{field: np.concatenate([getattr(part, field) for part in relabelled]) for field in _BY_ROW},
         lengths=np.concatenate([part.lengths for part in parts]),
-        recordings=np.concatenate(
-            [part.recordings + first for part, first in zip(parts, firsts, strict=False)]
-        ),
+        recordings=np.concatenate([part.recordings + first for part, first in zip(parts, firsts, strict=False)]),
         ids=tuple(name for part in parts for name in part.ids),
         label_names=names,
         recording_names=tuple(name for part in parts for name in part.recording_names),

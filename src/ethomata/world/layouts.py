@@ -32,13 +32,9 @@ def values_of(column: Column, recording: Recording) -> pl.Series:
     """A log's column as numbers. A category that the column does not list is missing."""
     values = _series(column, recording)
     if column.kind == "category":
-        return (
-            values.cast(pl.String).cast(pl.Enum(column.levels), strict=False).to_physical().cast(pl.Float64)
-        )
+        return values.cast(pl.String).cast(pl.Enum(column.levels), strict=False).to_physical().cast(pl.Float64)
     if values.dtype == pl.String:
-        raise InputError(
-            f'{recording.source}: "{column.name}" holds text, but numbers elsewhere. Check that column.'
-        )
+        raise InputError(f'{recording.source}: "{column.name}" holds text, but numbers elsewhere. Check that column.')
     return values
 
 

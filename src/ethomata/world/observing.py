@@ -58,8 +58,7 @@ def observe(recording: Recording, study: Study, layout: Layout | None = None) ->
     else:
         senses, motors, handling = gather(layout.senses), gather(layout.motors), np.full((count, 2), np.nan)
     posture = [
-        timeline.spread(table[name]) if name in table.columns else np.full(count, np.nan)
-        for name in layout.posture
+        timeline.spread(table[name]) if name in table.columns else np.full(count, np.nan) for name in layout.posture
     ]
     label_names = tuple(table["action"].drop_nulls().unique().sort())
     codes = table["action"].cast(pl.Enum(label_names)).to_physical().cast(pl.Int64)
@@ -104,9 +103,7 @@ def _timeline(table: pl.DataFrame) -> _Timeline:
     )
 
 
-def _perceive(
-    tracks: Tracks, study: Study, layout: Layout, timeline: _Timeline
-) -> tuple[Floats, Floats, Floats]:
+def _perceive(tracks: Tracks, study: Study, layout: Layout, timeline: _Timeline) -> tuple[Floats, Floats, Floats]:
     table, count = tracks.table, len(timeline.frames)
 
     def column(name: str, otherwise: float = math.nan) -> Floats:
@@ -136,10 +133,7 @@ def _perceive(
     for name in study.senses.columns:
         senses[:, names.index(name)] = timeline.spread(values_of(Column(name), tracks))
     change = to_next(carrying, timeline.continues)
-    could = (
-        np.column_stack([(carrying == 0) & (in_reach | (change > 0)), carrying == 1])
-        & np.isfinite(change)[:, None]
-    )
+    could = np.column_stack([(carrying == 0) & (in_reach | (change > 0)), carrying == 1]) & np.isfinite(change)[:, None]
     handling = np.where(could, np.abs(change)[:, None], np.nan)
     return in_layout(senses, names, layout), motors, handling
 
@@ -166,13 +160,9 @@ def _scene_by_scene(
     scene_frames = frames[order[starts[:-1]]]
     by_kind = []
     for kind in kinds:
-        lying = objects.filter(
-            pl.col("kind") == kind, pl.col("frame").is_in(pl.Series(scene_frames).implode())
-        )
+        lying = objects.filter(pl.col("kind") == kind, pl.col("frame").is_in(pl.Series(scene_frames).implode()))
         places = np.column_stack([lying["x"].to_numpy(), lying["y"].to_numpy()])
-        by_kind.append(
-            Things(places, np.append(np.searchsorted(lying["frame"].to_numpy(), scene_frames), len(lying)))
-        )
+        by_kind.append(Things(places, np.append(np.searchsorted(lying["frame"].to_numpy(), scene_frames), len(lying))))
 
     def batch(scenes: slice) -> None:
         edges = slice(scenes.start, scenes.stop + 1)

@@ -59,9 +59,7 @@ class Perception:
         sights = [kind.sight for kind in study.objects.values()]
         self._sights = [(sight.range or math.inf, math.radians(sight.angle)) for sight in sights]
 
-    def __call__(
-        self, agents: Things, objects: list[Things], carrying: Floats, last_motors: Floats
-    ) -> Floats:
+    def __call__(self, agents: Things, objects: list[Things], carrying: Floats, last_motors: Floats) -> Floats:
         """(agents, senses), given the free objects of each kind. The study's own sense columns are left NaN.
 
         What is absent or unseen is infinitely far, at bearing 0. What cannot be known is NaN.
@@ -72,14 +70,10 @@ class Perception:
             sighted[kind] = nearest_things(poses, starts, things.poses, things.starts, *sight)
         senses = np.empty((len(poses), len(self.columns)))
         neighbours = nearest_things(poses, starts, poses, starts)
-        _sense(
-            poses, starts, carrying, last_motors, self.walls.nearest(poses), neighbours, self._places, senses
-        )
+        _sense(poses, starts, carrying, last_motors, self.walls.nearest(poses), neighbours, self._places, senses)
         for kind, things in enumerate(objects):
             column = _FIRST_PLACE + 2 * len(self._places) + 3 * kind
-            _sense_objects(
-                poses, things.poses, sighted[kind], self._sights[kind][1] < math.tau, column, senses
-            )
+            _sense_objects(poses, things.poses, sighted[kind], self._sights[kind][1] < math.tau, column, senses)
         return senses
 
 
@@ -141,9 +135,7 @@ def _sense(
 
 
 @kernel
-def _sense_objects(
-    poses: Floats, things: Floats, sighted: Ints, in_cone: bool, column: int, senses: Floats
-) -> None:
+def _sense_objects(poses: Floats, things: Floats, sighted: Ints, in_cone: bool, column: int, senses: Floats) -> None:
     for agent in range(len(poses)):
         thing = sighted[agent]
         if thing >= 0:

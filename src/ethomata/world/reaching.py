@@ -11,9 +11,7 @@ _SHARE_OF_SIGHT = 0.1
 _STEPS = 3.0
 
 
-def within_reach(
-    agents: Things, things: Things, kind: ObjectKind, radius: float, last_motors: Floats
-) -> Ints:
+def within_reach(agents: Things, things: Things, kind: ObjectKind, radius: float, last_motors: Floats) -> Ints:
     """For each agent, the nearest of these objects if it is within reach, else -1.
 
     Where the study gives no `reach`, it is the greatest of the body's width, a tenth of the range of sight,

@@ -42,9 +42,7 @@ class Triggers:
             expression = parse(source)
             for sense in senses_of(expression):
                 if sense not in columns:
-                    raise InputError(
-                        f'triggers.{name}: there is no sense "{sense}". {suggestion(sense, columns)}'
-                    )
+                    raise InputError(f'triggers.{name}: there is no sense "{sense}". {suggestion(sense, columns)}')
             steps += [*_postfix(expression, columns), _operation(_END)]
         program = np.array([step[:5] for step in steps], np.int64).reshape(-1, 5)
         return cls(tuple(expressions), program, np.array([step[5] for step in steps], np.float64))
@@ -105,6 +103,4 @@ def _answer(senses: Floats, ages: Floats, program: Ints, numbers: Floats, answer
                 top, trigger = -1, trigger + 1
             else:
                 top -= 1
-                stack[top] = (
-                    min(stack[top], stack[top + 1]) if code == _AND else max(stack[top], stack[top + 1])
-                )
+                stack[top] = min(stack[top], stack[top + 1]) if code == _AND else max(stack[top], stack[top + 1])

@@ -136,9 +136,7 @@ def _first_hit(
 
 
 @kernel
-def _move(
-    poses: Floats, motors: Floats, blocked: Ints, segments: Floats, circles: Floats, margin: float
-) -> None:
+def _move(poses: Floats, motors: Floats, blocked: Ints, segments: Floats, circles: Floats, margin: float) -> None:
     for row in range(len(poses)):
         heading = poses[row, 2] + motors[row, 2]
         heading -= math.tau * math.ceil(heading / math.tau - 0.5)

@@ -29,15 +29,11 @@ def _rule(text: str) -> tuple[str, str]:
 
 def configure(parser: ArgumentParser) -> None:
     shared.add_model(parser)
-    parser.add_argument(
-        "--start", metavar="FILE", help="take agents and objects from this file's first frame"
-    )
+    parser.add_argument("--start", metavar="FILE", help="take agents and objects from this file's first frame")
     changes = parser.add_argument_group("what to change")
     changes.add_argument("--study", metavar="TOML", help="another arena, or other places")
     changes.add_argument("--agents", type=int, metavar="N", help="another group size")
-    changes.add_argument(
-        "--objects", type=_counts, action="extend", metavar="KIND=N", help="objects, at random"
-    )
+    changes.add_argument("--objects", type=_counts, action="extend", metavar="KIND=N", help="objects, at random")
     changes.add_argument(
         "--knock-out",
         type=shared.names,
@@ -53,9 +49,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="RULE=P",
         help='a new probability, as in "loiter -> explore when bumped = 0.5"; x2 doubles it',
     )
-    changes.add_argument(
-        "--replace", metavar="ID", help="the model takes this agent's place; the rest are replayed"
-    )
+    changes.add_argument("--replace", metavar="ID", help="the model takes this agent's place; the rest are replayed")
     changes.add_argument("--rival", metavar="MODEL", help="a second model in the same world")
     changes.add_argument("--rivals", type=int, metavar="N", help="how many agents it runs; default: half")
     parser.add_argument("--deliveries", type=int, metavar="N", help="also measure the time to this many")

@@ -15,9 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     shared.add_output(parser, "the model to write")
     shared.add_study(parser)
     shared.add_labels(parser)
-    parser.add_argument(
-        "--no-labels", action="store_true", help="ignore all labels, and discover the actions"
-    )
+    parser.add_argument("--no-labels", action="store_true", help="ignore all labels, and discover the actions")
     parser.add_argument("--states", type=int, metavar="N", help="how many states (default: chosen)")
     parser.add_argument("--actions", type=int, metavar="N", help="how many actions (default: chosen)")
     shared.add_log_columns(parser)

@@ -18,13 +18,9 @@ def _counts(text: str) -> list[tuple[str, int]]:
 def configure(parser: ArgumentParser) -> None:
     shared.add_model(parser)
     shared.add_output(parser, "tidy tracks with action and state: .csv or .parquet")
-    parser.add_argument(
-        "--start", metavar="FILE", help="take agents and objects from this file's first frame"
-    )
+    parser.add_argument("--start", metavar="FILE", help="take agents and objects from this file's first frame")
     parser.add_argument("--agents", type=int, metavar="N", help="place this many agents at random instead")
-    parser.add_argument(
-        "--objects", type=_counts, action="extend", metavar="KIND=N", help="and these objects"
-    )
+    parser.add_argument("--objects", type=_counts, action="extend", metavar="KIND=N", help="and these objects")
     parser.add_argument("--frames", type=int, metavar="N", help="default: as many as --start has, else 1000")
     parser.add_argument("--animation", metavar="GIF", help="also draw the start of the first run")
     shared.add_study(parser)
@@ -48,9 +44,7 @@ def run(arguments: Namespace) -> None:
 
     def tables() -> Iterator[pl.DataFrame]:
         drawn: list[pl.DataFrame] = []
-        for table in simulated_tables(
-            machine, arguments.start, objects=dict(arguments.objects or ()), **options
-        ):
+        for table in simulated_tables(machine, arguments.start, objects=dict(arguments.objects or ()), **options):
             if arguments.animation and sum(map(len, drawn)) < _MOST_ROWS_DRAWN:
                 drawn.append(table)
             yield table

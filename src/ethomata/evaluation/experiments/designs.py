@@ -89,18 +89,12 @@ def answered(
     warnings += [warning for one in conditions for warning in _misplaced(recordings, one)]
     start = "the first frame of the recordings" if recordings else "random places"
     setting = f"{question.replicates} runs of {frames:,} frames for each condition, from {start}."
-    return Experiment(
-        setting, tuple(changes), *summarised(groups, for_intervals), tuple(warnings), found[-1].tracks
-    )
+    return Experiment(setting, tuple(changes), *summarised(groups, for_intervals), tuple(warnings), found[-1].tracks)
 
 
 def _changes_of_world(machine: Machine, recorded_start: bool, question: Question) -> list[str]:
     parts = ("arena", "agent", "places", "objects")
-    changes = [
-        f"the study's {part}"
-        for part in parts
-        if getattr(question.world, part) != getattr(machine.study, part)
-    ]
+    changes = [f"the study's {part}" for part in parts if getattr(question.world, part) != getattr(machine.study, part)]
     if recorded_start:
         counts = {
             "agents": question.agents,
@@ -131,9 +125,7 @@ def _with_rival(condition: Condition, rival: Machine, rivals: int | None) -> tup
     fewest = min(len(start.ids) for start in condition.starts)
     rivals = fewest // 2 if rivals is None else rivals
     if not 0 < rivals < fewest:
-        raise InputError(
-            f"{rivals} rivals among {fewest} agents leave one model out. Give each an agent or more."
-        )
+        raise InputError(f"{rivals} rivals among {fewest} agents leave one model out. Give each an agent or more.")
     teams = [
         replace(condition.teams[0], members=slice(-rivals)),
         Team(RIVAL, altered(rival, (), {}), slice(-rivals, None)),
@@ -154,25 +146,19 @@ def _among_real(
     real = recorded(between(tracks, first, first + frames - 1), question.world, team.altered.machine.layout)
     means = Means(1)
     means.add(real, (np.array(real.episodes.ids) == question.replace)[real.episodes.tracks])
-    condition = Condition(
-        question.world, [start] * question.replicates, [replace(team, members=slice(1))], replayed
-    )
+    condition = Condition(question.world, [start] * question.replicates, [replace(team, members=slice(1))], replayed)
     return condition, means.values(), frames
 
 
 def _too_many() -> InputError:
-    return InputError(
-        f"All the runs together may hold {MAX_THINGS:,} agents. Ask for fewer agents or replicates."
-    )
+    return InputError(f"All the runs together may hold {MAX_THINGS:,} agents. Ask for fewer agents or replicates.")
 
 
 def _check_size(condition: Condition, deliveries: int | None) -> None:
     if sum(len(start.ids) for start in condition.starts) > MAX_THINGS:
         raise _too_many()
     kinds = [name for name, kind in condition.study.objects.items() if kind.deliver_to]
-    most = max(
-        sum(len(one.objects.get(kind, ())) for kind in kinds) + one.carrying.sum() for one in condition.starts
-    )
+    most = max(sum(len(one.objects.get(kind, ())) for kind in kinds) + one.carrying.sum() for one in condition.starts)
     if deliveries and deliveries > most:
         raise InputError(
             f"deliveries: there are only {most:.0f} objects that can be delivered, not {deliveries}. "
@@ -198,9 +184,7 @@ def _cautions(groups: Mapping[str, Mapping[str, Floats]], question: Question) ->
         if (late := int(np.isinf(outcomes.get(TIME_TO_DELIVERIES, 0)).sum())) and group != RIVAL
     ]
     if question.world.senses.columns:
-        cautions.append(
-            "The study's sense columns are replayed as recorded, and unknown to newly placed agents."
-        )
+        cautions.append("The study's sense columns are replayed as recorded, and unknown to newly placed agents.")
     if question.replace is not None and question.world.objects:
         cautions.append("Replayed agents move no objects.")
     if question.rival and question.world.objects:

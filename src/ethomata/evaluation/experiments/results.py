@@ -84,11 +84,7 @@ def summarised(
     for group, measures in groups.items():
         for name, runs in measures.items():
             timed = name == TIME_TO_DELIVERIES
-            own = (
-                _median(runs, rng)
-                if timed
-                else Outcome(float(runs.mean()), interval_of(_sample(group, runs)))
-            )
+            own = _median(runs, rng) if timed else Outcome(float(runs.mean()), interval_of(_sample(group, runs)))
             outcomes[group][name] = Outcome(own.value, own.interval, tuple(runs.tolist()))
             if group != control_name and name in control:
                 differences[group][name] = (
@@ -138,9 +134,7 @@ def _cell(outcome: Outcome | None) -> str:
         return "-"
     if outcome.runs and math.isinf(outcome.value):
         return "not reached"
-    return shown(outcome.value) + (
-        f" [{' to '.join(map(shown, outcome.interval))}]" if outcome.interval else ""
-    )
+    return shown(outcome.value) + (f" [{' to '.join(map(shown, outcome.interval))}]" if outcome.interval else "")
 
 
 def _plain(outcome: Outcome) -> dict[str, Any]:

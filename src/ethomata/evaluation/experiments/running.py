@@ -60,9 +60,7 @@ class Means:
         self._sums: dict[str, Floats] = defaultdict(lambda: np.zeros((2, runs)))
 
     def add(self, behaviour: Behaviour, rows: Bools) -> None:
-        for name, values in (
-            movement(behaviour.episodes) | {"polarisation": polarisation(behaviour)}
-        ).items():
+        for name, values in (movement(behaviour.episodes) | {"polarisation": polarisation(behaviour)}).items():
             known = rows & np.isfinite(values)
             runs = behaviour.runs[known]
             self._sums[name] += [np.bincount(runs, weights, self._runs) for weights in (values[known], None)]
@@ -85,9 +83,7 @@ class _Tally:
     def add(self, trace: Trace, behaviour: Behaviour) -> None:
         stage, altered = self._simulation.stage, self.team.altered
         self._means.add(behaviour, np.isin(behaviour.episodes.tracks, self._rows))
-        cells = (
-            stage.runs[self._rows] * self._budget.shape[1] + trace.actions[:, self._rows] - self._first_action
-        )
+        cells = stage.runs[self._rows] * self._budget.shape[1] + trace.actions[:, self._rows] - self._first_action
         self._budget += np.bincount(cells.ravel(), minlength=self._budget.size).reshape(self._budget.shape)
         objects = {f"{kind}_distance" for kind in stage.study.objects}
         for column in altered.machine.layout.senses:
@@ -96,16 +92,12 @@ class _Tally:
                 values = trace.senses[:, self._rows, stage.sense_names.index(column.name)]
                 values = values[np.isfinite(values)] if column.name in objects else values
                 slack = _BEYOND * (limits[1] - limits[0])
-                self._outside[column.name] += int(
-                    ((values < limits[0] - slack) | (values > limits[1] + slack)).sum()
-                )
+                self._outside[column.name] += int(((values < limits[0] - slack) | (values > limits[1] + slack)).sum())
 
     def outcomes(self) -> dict[str, Floats]:
         shares = self._budget / self._budget.sum(1, keepdims=True)
         names = self.team.altered.machine.action_names
-        return {
-            f"time_in.{name}": share for name, share in zip(names, shares.T, strict=True)
-        } | self._means.values()
+        return {f"time_in.{name}": share for name, share in zip(names, shares.T, strict=True)} | self._means.values()
 
     def warnings(self) -> list[str]:
         ranges, frames = self.team.altered.machine.training.ranges, self._budget.sum()
@@ -153,10 +145,7 @@ def _simulation(condition: Condition, rng: np.random.Generator) -> Simulation:
         return [np.arange(first, last)[members] for first, last in pairwise(edges)]
 
     roles = [
-        Role(team.altered.machine, np.concatenate(rows(team.members)), team.altered.mislead)
-        for team in condition.teams
+        Role(team.altered.machine, np.concatenate(rows(team.members)), team.altered.mislead) for team in condition.teams
     ]
-    replay = (
-        None if condition.replayed is None else Replay(np.array(rows(slice(1, None))), condition.replayed)
-    )
+    replay = None if condition.replayed is None else Replay(np.array(rows(slice(1, None))), condition.replayed)
     return Simulation(roles[0].machine, condition.study, condition.starts, rng, roles, replay)

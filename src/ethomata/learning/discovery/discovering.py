@@ -1,7 +1,5 @@
 """Discovery as a stage of learning: episodes in, actions with their detector and evidence out."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ethomata.actions.features import Features
@@ -10,8 +8,8 @@ from ethomata.actions.resolution import floors_of
 from ethomata.arrays import Floats, Ints
 from ethomata.errors import InputError, listing
 from ethomata.learning.discovery.cutting import Cut, sticky_path
-from ethomata.learning.discovery.polishing import polished
 from ethomata.learning.discovery.kinship import actions_of, shortfalls
+from ethomata.learning.discovery.polishing import polished
 from ethomata.learning.discovery.sampling import Drawn, draw_sample
 from ethomata.learning.discovery.search import SEEDS, search, speed_bands
 from ethomata.learning.labelled import clamped
@@ -41,9 +39,7 @@ def discover_actions(
 ) -> FoundActions:
     """The actions of episodes that have no labels: `count` of them, or as many as are worth telling apart."""
     if not episodes.layout.motors:
-        raise InputError(
-            "With no labels, actions are found in the outputs, and there are none. Give --outputs."
-        )
+        raise InputError("With no labels, actions are found in the outputs, and there are none. Give --outputs.")
     drawn = _draw(episodes, features, encoded, view, count, _SAMPLE_ROWS)
     cut = search(drawn.sample, drawn.kinds, count, 3)
     detector = _detector(drawn, cut, actions_of(cut, count or 1))
@@ -79,9 +75,7 @@ def extend_actions(
     if count == known or unlabelled < _FEWEST_NEW_FRAMES:
         _report_shortage(known, count)
         return found
-    drawn = _draw(
-        episodes, features, encoded, fit_view(episodes), count, _SAMPLE_ROWS if count else _CHECK_ROWS
-    )
+    drawn = _draw(episodes, features, encoded, fit_view(episodes), count, _SAMPLE_ROWS if count else _CHECK_ROWS)
     cut = search(drawn.sample, drawn.kinds, count, 2 if count else 1)
     actions = actions_of(cut, count or 1)
     if count is None:
@@ -99,9 +93,7 @@ def extend_actions(
     return FoundActions(names, ExtendedDetector(found.detector, laws, known), Evidence(detected, motor))
 
 
-def _draw(
-    episodes: Episodes, features: Features, encoded: Floats, view: View, count: int | None, rows: int
-) -> Drawn:
+def _draw(episodes: Episodes, features: Features, encoded: Floats, view: View, count: int | None, rows: int) -> Drawn:
     senses = encoded[:, : features.lags.count(0)]
     return draw_sample(episodes, senses, view, max(SEEDS, min(2 * (count or 0), MAX_STATES + 8)), rows)
 
@@ -110,9 +102,7 @@ def _detector(drawn: Drawn, cut: Cut, actions: Ints) -> LawDetector:
     best, count = polished(cut, actions), int(actions.max()) + 1
     if drawn.view.headless and not cut.sample.anchors and count > 1:
         # Fixes that are hours apart make bouts of a few steps, which the search's windows and prices pass over.
-        best = max(
-            best, polished(speed_bands(cut.sample, count), np.arange(count)), key=lambda one: one.score
-        )
+        best = max(best, polished(speed_bands(cut.sample, count), np.arange(count)), key=lambda one: one.score)
     return LawDetector(drawn.view, drawn.features, best.mixtures, cut.sample.weight, best.transitions)
 
 

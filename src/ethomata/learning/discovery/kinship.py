@@ -79,9 +79,7 @@ def _drifts(cut: Cut, law: int, rows: Ints) -> list[int]:
 def _differ_by_noise(cut: Cut, one: int, other: int, rows: list[Ints]) -> bool:
     """Whether each individual shows only one of two laws, and the other foretells the first's motors as well."""
     sample = cut.sample
-    shares = [
-        np.bincount(sample.owners[rows[law]], minlength=sample.owners.max() + 1) for law in (one, other)
-    ]
+    shares = [np.bincount(sample.owners[rows[law]], minlength=sample.owners.max() + 1) for law in (one, other)]
     if np.minimum(*shares).sum() >= 0.1 * min(cut.frames[one], cut.frames[other]):
         return False
     features, motors, scales = sample.features[rows[one]], sample.motors[rows[one]], cut.fits[one].law.scales

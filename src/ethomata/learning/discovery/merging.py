@@ -44,9 +44,7 @@ def _deletions(cut: Cut) -> Iterator[Move]:
     heirs = np.repeat(totals.argmax(1), np.diff(cut.starts, append=len(cut.path)))
     for index in range(cut.sample.anchors, len(cut)):
         loss = losses[index] - cut.sample.price(cut.fits[index])
-        yield Move(
-            loss, cut.frames[index], cut.bouts[index], np.where(cut.path == index, heirs, cut.path), cut.laws
-        )
+        yield Move(loss, cut.frames[index], cut.bouts[index], np.where(cut.path == index, heirs, cut.path), cut.laws)
 
 
 def _estimated_mergers(cut: Cut) -> Iterator[tuple[float, int, int]]:
@@ -65,9 +63,7 @@ def _estimated_mergers(cut: Cut) -> Iterator[tuple[float, int, int]]:
         solution = solve(gram, continuous, size)
         misfit = size / 2 * np.log1p(solution.squares / (gram[0, 0] + 1e-9)).sum()
         misfit -= seen @ np.log((seen + 1e-9) / (frames + 1e-9))
-        return float(
-            sample.weight * misfit + np.log(sample.weight * size + 1) / 2 * (solution.terms + 1).sum()
-        )
+        return float(sample.weight * misfit + np.log(sample.weight * size + 1) / 2 * (solution.terms + 1).sum())
 
     alone = [cost(law) for law in range(len(cut))]
     for one, other in combinations(range(len(cut)), 2):

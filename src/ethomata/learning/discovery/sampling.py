@@ -38,16 +38,12 @@ def draw_sample(episodes: Episodes, senses: Floats, view: View, kinds: int, most
     starts, lengths = episodes.starts, episodes.lengths
     if len(episodes) > most_rows:
         marked = np.where(labels == UNLABELLED, clusters, kinds + labels)
-        starts, lengths = varied_stretches(
-            marked, lengths, most_rows, np.where(labels == UNLABELLED, 1.0, 4.0)
-        )
+        starts, lengths = varied_stretches(marked, lengths, most_rows, np.where(labels == UNLABELLED, 1.0, 4.0))
     rows = rows_of_stretches(starts, lengths)
     features = fit_features(layout, episodes.senses[rows], motors[rows, :width], lengths)
     # Smoothed motors foretell themselves in every action alike, and an earlier setting would foretell a switch.
     forgotten = [
-        name
-        for name, floor in zip(layout.motor_names, floors, strict=False)
-        if view.smoothed or floor == DISCRETE
+        name for name, floor in zip(layout.motor_names, floors, strict=False) if view.smoothed or floor == DISCRETE
     ]
     pairs = zip(features.sources, features.lags, strict=True)
     features = features.only(np.flatnonzero([not (lag and source in forgotten) for source, lag in pairs]))

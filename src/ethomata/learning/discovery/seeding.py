@@ -36,7 +36,7 @@ def varied_stretches(kinds: Ints, lengths: Ints, most_rows: int, wanted: Floats)
 
 
 def _traits(motors: Floats, floors: Floats, starts: Ints, sizes: Ints) -> Floats:
-    traits = [np.zeros(len(starts))]
+    traits: list[Floats] = [np.zeros(len(starts))]
     for column, floor in zip(motors.T, floors, strict=True):
         known = column[np.isfinite(column)]
         if floor == DISCRETE:

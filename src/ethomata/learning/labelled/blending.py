@@ -47,11 +47,7 @@ def choose_blend(held_out: Opinions, labels: Ints, input_prior: bool) -> tuple[B
     sticky = iohmm.Parameters(np.full(actions, 1 / actions), stay[None], np.eye(actions))
 
     def smoothed(blend: Blend) -> Floats:
-        return (
-            iohmm.posteriors(sticky, held_out.blended(blend), None).actions
-            if len(labels)
-            else held_out.motors
-        )
+        return iohmm.posteriors(sticky, held_out.blended(blend), None).actions if len(labels) else held_out.motors
 
     def cost(blend: Blend) -> float:
         misses = 1 - smoothed(blend)[np.arange(len(labels)), labels]

@@ -38,9 +38,7 @@ def grow_forest(
     sizes = np.array([min(-(-2 * len(pool) // 3), _ROWS_PER_TREE // actions) for pool in pools])
 
     def grow(own: np.random.Generator) -> Forest:
-        rows = np.concatenate(
-            [own.choice(pool, size, replace=False) for pool, size in zip(pools, sizes, strict=True)]
-        )
+        rows = np.concatenate([own.choice(pool, size, replace=False) for pool, size in zip(pools, sizes, strict=True)])
         return grow_tree(signals, np.sort(rows), labels, 1 / sizes.clip(1), odds, _REACH, own)
 
     return Forest.joined(in_threads(grow, rng.spawn(trees)))

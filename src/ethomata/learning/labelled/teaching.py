@@ -53,9 +53,7 @@ class _Lessons:
             fit_input_prior(self.triggers, self.combined, labels, actions),
         )
 
-    def opinions(
-        self, mixtures: list[LinearMixture], forest: Forest, prior: InputPrior, rows: Ints
-    ) -> Opinions:
+    def opinions(self, mixtures: list[LinearMixture], forest: Forest, prior: InputPrior, rows: Ints) -> Opinions:
         motors = log_densities(mixtures, self.features[rows], self.episodes.motors[rows])
         votes = log_votes(forest, self.signals, rows) * self.seen[rows, None]
         return Opinions(motors, votes, prior.table[self.combined[rows]])
@@ -88,9 +86,7 @@ def actions_from_labels(
     triggers = usable_triggers(study.triggers)
     floors = scale_floors(episodes.motors, episodes.layout.spatial)
     signals = channels.signals(episodes, encoded)
-    lessons = _Lessons(
-        episodes, seen, encoded, floors, signals, odds, triggers, combinations(triggers, episodes), rng
-    )
+    lessons = _Lessons(episodes, seen, encoded, floors, signals, odds, triggers, combinations(triggers, episodes), rng)
 
     folds = assign_folds(episodes, seen)
     judged = rows_to_judge(episodes, folds, rng)
@@ -100,9 +96,7 @@ def actions_from_labels(
             judges = lessons.learn(np.where(folds == fold, UNLABELLED, labels), _TREES_PER_FOLD)
             held_out[:, inside] = lessons.opinions(*judges, judged[inside])
     blend, detected = choose_blend(Opinions(*held_out), labels[judged], input_prior)
-    confusion = np.bincount(labels[judged] * actions + detected, minlength=actions**2).reshape(
-        actions, actions
-    )
+    confusion = np.bincount(labels[judged] * actions + detected, minlength=actions**2).reshape(actions, actions)
 
     mixtures, forest, prior = lessons.learn(labels, _TREES)
     detector = BlendedDetector(tuple(mixtures), channels, forest, prior, blend)
@@ -122,9 +116,7 @@ def _check_seen(episodes: Episodes, seen: Bools) -> None:
             "them. Check the labels' frames and ids, or use --no-labels."
         )
     if unseen:
-        say(
-            f"Labelled only where the agent was lost or made no step, so hardly detectable: {listing(unseen)}."
-        )
+        say(f"Labelled only where the agent was lost or made no step, so hardly detectable: {listing(unseen)}.")
 
 
 def _channels(episodes: Episodes, features: Features, few: bool) -> Channels:
@@ -132,15 +124,11 @@ def _channels(episodes: Episodes, features: Features, few: bool) -> Channels:
     means, spreads = np.array(list(map(scale_of, body_channels(episodes)))).reshape(-1, 2).T.copy()
     sensed, moves = sensed_features(features), np.isfinite(spreads).any()
     if not moves and not len(sensed):
-        raise InputError(
-            "No input or output ever changes, so nothing tells the actions apart. Check the columns."
-        )
+        raise InputError("No input or output ever changes, so nothing tells the actions apart. Check the columns.")
     return Channels(means, spreads, sensed[:0] if few and moves else sensed)
 
 
-def _self_trained(
-    detector: BlendedDetector, opinions: Opinions, lessons: _Lessons
-) -> tuple[BlendedDetector, Opinions]:
+def _self_trained(detector: BlendedDetector, opinions: Opinions, lessons: _Lessons) -> tuple[BlendedDetector, Opinions]:
     """Relearn from the frames detected with confidence, for as long as the labels are still recovered.
 
     The labels are a small part of what each round learns from, so drift shows on them. The input prior has no

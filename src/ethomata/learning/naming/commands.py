@@ -61,9 +61,7 @@ def _remark(episodes: Episodes, index: int, whole: Floats, bouts: Bouts) -> _Rem
     links = [correlation(sense, values) for sense in episodes.senses[bouts.rows].T]
     if abs(slope := trend(values, bouts.lengths)) > 0.6:
         word = "rising" if slope > 0 else "falling"
-        start, end = (
-            rounded(float(np.median(known(values[rows])))) for rows in (firsts, firsts + bouts.lengths - 1)
-        )
+        start, end = (rounded(float(np.median(known(values[rows])))) for rows in (firsts, firsts + bouts.lengths - 1))
         return _Remark(offset + 2 * activity, name, word, f"goes from {start} to {end}")
     if links and abs(link := max(links, key=abs)) > 0.6:
         sense = episodes.layout.senses[links.index(link)].name

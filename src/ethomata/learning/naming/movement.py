@@ -71,9 +71,7 @@ def _sketch(gait: _Gait, gaits: list[_Gait], fps: float | None) -> Sketch:
     elif min(moving) > 0.6 * fastest:
         pace = "moving"
     else:
-        pace = (
-            "fast" if gait.speed > 0.7 * fastest else "slow" if gait.speed < 1.4 * min(moving) else "medium"
-        )
+        pace = "fast" if gait.speed > 0.7 * fastest else "slow" if gait.speed < 1.4 * min(moving) else "medium"
     side = "left" if gait.turn > 0 else "right"
     swaying = gait.sway > max(1.5 * min(one.sway for one in gaits), 2 * gait.speed, fastest)
     turns = abs(gait.turn) > max(0.02, 0.2 * gait.wobble)

@@ -26,9 +26,7 @@ def name_actions(
     for depth in range(2):
         for shared in [name for name, uses in Counter([*given, *names]).items() if uses > 1]:
             details = {
-                index: sketches[index].details[depth : depth + 1]
-                for index, name in enumerate(names)
-                if name == shared
+                index: sketches[index].details[depth : depth + 1] for index, name in enumerate(names) if name == shared
             }
             if shared in given or len({tuple(detail) for detail in details.values()}) > 1:
                 for index, detail in details.items():
@@ -44,8 +42,7 @@ def portrayed(actions: Sequence[Action], episodes: Episodes, study: Study, path:
     """The actions with their descriptions and examples."""
     lines, bouts = _descriptions(episodes, study, path, len(actions)), _examples(episodes, path, len(actions))
     return tuple(
-        replace(action, description=line, examples=own)
-        for action, line, own in zip(actions, lines, bouts, strict=True)
+        replace(action, description=line, examples=own) for action, line, own in zip(actions, lines, bouts, strict=True)
     )
 
 
@@ -55,9 +52,7 @@ def _descriptions(episodes: Episodes, study: Study, path: Ints, count: int) -> l
     for action, sketch in enumerate(_sketches(episodes, study, path, count)):
         own = lengths[path[starts] == action]
         if own.size:
-            usual = (
-                f"{rounded(np.median(own) / study.fps)} s" if study.fps else f"{np.median(own):.0f} frames"
-            )
+            usual = f"{rounded(np.median(own) / study.fps)} s" if study.fps else f"{np.median(own):.0f} frames"
             doing = sketch.description if episodes.layout.motors else "Has no outputs"
             lines.append(f"{doing}. A bout usually lasts {usual}.")
         else:
@@ -88,8 +83,4 @@ def _bout(episodes: Episodes, start: int, length: int) -> Bout:
 
 def _sketches(episodes: Episodes, study: Study, path: Ints, count: int) -> list[Sketch]:
     bouts = some_bouts(episodes, path, count)
-    return (
-        sketch_movement(episodes, study, bouts)
-        if episodes.layout.spatial
-        else sketch_commands(episodes, bouts)
-    )
+    return sketch_movement(episodes, study, bouts) if episodes.layout.spatial else sketch_commands(episodes, bouts)

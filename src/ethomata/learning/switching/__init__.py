@@ -42,9 +42,7 @@ def learn_switching(
         draft, converged = replace(draft, nodes=nodes_of(fit, found.names)), fit.converged
         path = fit.viterbi(detected, symbols, episodes.lengths)
     elif dictated:
-        path = iohmm.viterbi(
-            *problem_of(first_guess(draft, study, episodes), found.names, episodes, detected)[0]
-        )
+        path = iohmm.viterbi(*problem_of(first_guess(draft, study, episodes), found.names, episodes, detected)[0])
     else:
         path = sticky_path(detected, symbols, episodes.lengths)
     if table != "rules":
@@ -55,9 +53,7 @@ def learn_switching(
     if table == "rules" or not by_em:
         searches = table == "rules" and not study.machine.complete
         count = states or (None if searches and not (by_em or dictated) else len(draft.nodes))
-        outcome = Rounds(found.evidence, episodes.labels != UNLABELLED, searches).run(
-            draft, outcome.history, count
-        )
+        outcome = Rounds(found.evidence, episodes.labels != UNLABELLED, searches).run(draft, outcome.history, count)
     switching = in_order(finished(outcome.draft, outcome.history, rng), plan=not episodes.layout.spatial)
     return replace(
         switching if study.machine.states else renamed(switching),

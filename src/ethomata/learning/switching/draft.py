@@ -74,9 +74,7 @@ class Assembled(NamedTuple):
 
     def tried(self, state: int) -> Conditions:
         """The state's conditions that have rules, by rank."""
-        return tuple(
-            dict.fromkeys(way.condition for way in self.exits if way.source == state and way.condition)
-        )
+        return tuple(dict.fromkeys(way.condition for way in self.exits if way.source == state and way.condition))
 
 
 class _Estimate(NamedTuple):
@@ -133,21 +131,13 @@ def _by_action(weights: Floats, draft: Draft) -> dict[str, float]:
 def _estimates(draft: Draft, history: History, state: int) -> list[_Estimate]:
     node = draft.nodes[state]
     counts = history.cases(state).counts(node.conditions)
-    ranks = [
-        _draw(draft, state, condition, counts[:, rank])
-        for rank, condition in enumerate((*node.conditions, ()))
-    ]
+    ranks = [_draw(draft, state, condition, counts[:, rank]) for rank, condition in enumerate((*node.conditions, ()))]
     useful = tuple(each for each, draw in zip(node.learned, ranks[len(node.fixed) :], strict=False) if draw)
     if useful != node.learned:
         return _estimates(draft.with_node(state, replace(node, learned=useful)), history, state)
     for rank, condition in enumerate(node.fixed):
         # A trigger that leads nowhere still keeps the later rules from firing, which a rule of chance 0 says.
-        later = [
-            each.way
-            for draw in ranks[rank + 1 :]
-            for each in draw
-            if not _apart(condition, each.way.condition)
-        ]
+        later = [each.way for draw in ranks[rank + 1 :] for each in draw if not _apart(condition, each.way.condition)]
         if not ranks[rank] and later and counts[:, rank].any():
             guard = Exit(state, condition, later[0].target)
             ranks[rank] = [_Estimate(guard, 0.0, counts[:, rank, guard.target], counts[:, rank].sum(1))]
@@ -172,11 +162,5 @@ def _draw(draft: Draft, state: int, condition: Condition, counts: Ints) -> list[
     # With no evidence an agent stays, unless the rule is there for want of evidence.
     stays = totals[state] + (0 if draft.assumed & weights.keys() else PSEUDO_COUNT)
     room = max(1 - sum(pinned.values()), 0)
-    chances = pinned | {
-        way: room * weight / (stays + sum(weights.values())) for way, weight in weights.items()
-    }
-    return [
-        _Estimate(way, float(chances[way]), counts[:, way.target], counts.sum(1))
-        for way in ways
-        if way in chances
-    ]
+    chances = pinned | {way: room * weight / (stays + sum(weights.values())) for way, weight in weights.items()}
+    return [_Estimate(way, float(chances[way]), counts[:, way.target], counts.sum(1)) for way in ways if way in chances]

@@ -38,9 +38,7 @@ def _lengths(cases: Cases) -> Floats:
     return cases.history.ages[cases.rows[cases.leaves]]
 
 
-def _from_the_shortest(
-    cases: Cases, fixed: Conditions, conditions: Conditions, first: Question
-) -> Conditions:
+def _from_the_shortest(cases: Cases, fixed: Conditions, conditions: Conditions, first: Question) -> Conditions:
     """Lower the first limit to take in the few bouts that just missed it.
 
     Left to chance, those would let a running agent cut a step of a plan short at any moment.

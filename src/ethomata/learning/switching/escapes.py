@@ -23,9 +23,7 @@ def with_escapes(draft: Draft, history: History) -> Draft:
         entries = sorted((way for way in counts if way.target == state), key=lambda way: -counts[way])
         exits = {way: count for way, count in counts.items() if way.source == state}
         if not exits and history.setting.episodes.layout.spatial:
-            others = np.bincount(history.path, minlength=history.states) * (
-                np.arange(history.states) != state
-            )
+            others = np.bincount(history.path, minlength=history.states) * (np.arange(history.states) != state)
             ways = [Exit(state, (), entries[0].source if entries else int(others.argmax()))]
         elif exits and entries and counts[entries[0]] >= sum(counts[way] for way in entries) / 2:
             needed = [each for each in entries[0].condition if _needs(history, state, each, exits)]
@@ -53,9 +51,7 @@ def _needs(history: History, state: int, question: Question, exits: dict[Exit, i
     if np.mean(triggered[cases.leaves] | ~holds[cases.leaves] if sensed else 0.0) < _NEARLY_ALL:
         return False
     everywhere = Cases(history, state, np.arange(len(history.path)))
-    onsets = np.concatenate(
-        [_onsets(everywhere, condition, history.setting.witnessed) for condition in sensed]
-    )
+    onsets = np.concatenate([_onsets(everywhere, condition, history.setting.witnessed) for condition in sensed])
     return not len(onsets) or everywhere.answers(question)[onsets - 1].mean() >= _NEARLY_ALL
 
 

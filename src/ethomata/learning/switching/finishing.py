@@ -30,9 +30,7 @@ def finished(draft: Draft, history: History, rng: np.random.Generator) -> Switch
         replace(state, holds=_holds(made.switching, history, index))
         for index, state in enumerate(made.switching.states)
     )
-    return replace(
-        made.switching, states=states, rules=rules, thresholds=_thresholds(made, history, resamples)
-    )
+    return replace(made.switching, states=states, rules=rules, thresholds=_thresholds(made, history, resamples))
 
 
 def _interval(probability: float, fired: Ints, chances: Ints, resamples: Floats) -> tuple[float, float]:
@@ -42,9 +40,7 @@ def _interval(probability: float, fired: Ints, chances: Ints, resamples: Floats)
     count, total, square = fired.sum(), chances.sum(), _NORMAL_95**2
     middle = (count + square / 2) / (total + square)
     reach = _NORMAL_95 * np.sqrt(count * (1 - count / total) + square / 4) / (total + square)
-    return float(max(min(low, middle - reach, probability), 0)), float(
-        min(max(high, middle + reach, probability), 1)
-    )
+    return float(max(min(low, middle - reach, probability), 0)), float(min(max(high, middle + reach, probability), 1))
 
 
 def _holds(switching: Switching, history: History, state: int) -> dict[str, float]:
@@ -54,32 +50,20 @@ def _holds(switching: Switching, history: History, state: int) -> dict[str, floa
     )
     answers = Triggers.of(switching.triggers, episodes.layout.sense_names).ask(episodes.senses[rows])
     yes, no = (np.count_nonzero(answers == answer, axis=0) for answer in (YES, NO))
-    return {
-        name: float(yes[at] / (yes[at] + no[at]))
-        for at, name in enumerate(switching.triggers)
-        if yes[at] + no[at]
-    }
+    return {name: float(yes[at] / (yes[at] + no[at])) for at, name in enumerate(switching.triggers) if yes[at] + no[at]}
 
 
 def _thresholds(made: Assembled, history: History, resamples: Floats) -> tuple[Threshold, ...]:
-    names = {
-        way.condition: rule.when
-        for way, rule in zip(made.exits, made.switching.rules, strict=True)
-        if rule.when
-    }
+    names = {way.condition: rule.when for way, rule in zip(made.exits, made.switching.rules, strict=True) if rule.when}
     lists: list[Conditions] = [made.tried(state) for state in range(history.states)]
     intervals = {}
     for cut in cuts_of(tuple(names)):
         uses = [(history.cases(state), each) for state, each in enumerate(lists) if cut in cuts_of(each)]
         low, high = interval(cut, pull_on(cut, uses), resamples)
         # A time is kept as half a frame less than the whole number that the trigger shows.
-        intervals[cut] = (
-            (np.floor(low) + 1, np.ceil(cut.value), np.ceil(high)) if cut.timed else (low, cut.value, high)
-        )
+        intervals[cut] = (np.floor(low) + 1, np.ceil(cut.value), np.ceil(high)) if cut.timed else (low, cut.value, high)
     return tuple(
-        Threshold(
-            name, cut.subject, float(intervals[cut][1]), (float(intervals[cut][0]), float(intervals[cut][2]))
-        )
+        Threshold(name, cut.subject, float(intervals[cut][1]), (float(intervals[cut][0]), float(intervals[cut][2])))
         for condition, name in names.items()
         for cut in cuts_of((condition,))
     )

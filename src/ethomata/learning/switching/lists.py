@@ -163,9 +163,7 @@ def _offers(
 def _promising(cases: Cases, among: Ints, given: list[Question]) -> list[Question]:
     found = proposals(cases, among, [*given, *cases.history.setting.probes])
     worth = [
-        (gain - price(question, cases), question)
-        for gain, question in found
-        if gain > 0.5 * price(question, cases)
+        (gain - price(question, cases), question) for gain, question in found if gain > 0.5 * price(question, cases)
     ]
     best = sorted(worth, key=lambda pair: -round(pair[0], 6))[:_PROPOSALS]
     return [side for _, question in best for side in (question, question.opposite)]
@@ -175,9 +173,7 @@ def _additions(conditions: Conditions, offers: list[list[Question]]) -> Iterator
     """Each offer, alone or with a question of the rank that it divides, put first or before that rank."""
     for rank, (parent, questions) in enumerate(zip((*conditions, ()), offers, strict=True)):
         for question in questions:
-            pairs = [
-                tuple(sorted({other, question})) for other in parent if not (other.timed and question.timed)
-            ]
+            pairs = [tuple(sorted({other, question})) for other in parent if not (other.timed and question.timed)]
             for new in [(question,), *pairs]:
                 for place in {0, rank}:
                     yield (*conditions[:place], new, *conditions[place:])

@@ -74,9 +74,7 @@ def remembered(draft: Draft, history: History, count: int | None) -> tuple[Draft
     refused: set[tuple[int, int]] = set()
     while (room := most - len(draft.nodes)) > 0:
         bouts = _bouts_of(draft, history)
-        splits = sorted(
-            _splits(bouts, history.states, named, room), key=lambda split: split.price - split.promise
-        )
+        splits = sorted(_splits(bouts, history.states, named, room), key=lambda split: split.price - split.promise)
         chosen, gain = None, 0.0
         for split in splits:
             key = split.state, int(split.apart.sum())
@@ -141,9 +139,7 @@ def _splits(bouts: _Bouts, states: int, named: set[int], room: int) -> Iterator[
             added = len(np.unique((copies * states + bouts.states)[copies > 0]))
             if apart.any() and 0 < added <= room and not named & set(bouts.states[copies > 0]):
                 judged = (bouts.states == state) & (contexts[view] != _UNKNOWN)
-                splits.append(
-                    _Split(promise, price + (added - 1) * (1 + 0.1 * price), state, copies, judged, apart)
-                )
+                splits.append(_Split(promise, price + (added - 1) * (1 + 0.1 * price), state, copies, judged, apart))
         if splits:
             yield max(splits, key=lambda split: split.promise - split.price)
 
@@ -185,17 +181,13 @@ def _copies(bouts: _Bouts, state: int, view: _View, group: Ints) -> tuple[Ints, 
     inside, unknown = own & np.isin(contexts, group), own & (contexts == _UNKNOWN)
     # Where a track starts too late to tell, a bout goes with those that end as it does.
     width = bouts.states.max() + 2
-    ends = [
-        np.bincount(bouts.nexts[side] + 1, minlength=width) for side in (inside, own & ~inside & ~unknown)
-    ]
+    ends = [np.bincount(bouts.nexts[side] + 1, minlength=width) for side in (inside, own & ~inside & ~unknown)]
     guessed = np.flatnonzero(unknown & (ends[0] > ends[1])[bouts.nexts + 1])
     reached = np.flatnonzero(inside)
     copies = np.zeros(len(own), np.int64)
     marked, taken = np.isin(bouts.contexts(view._replace(depth=1)), group), np.zeros(len(own), bool)
     for step in range(1, depth + 1):
-        on_the_way = np.bincount(bouts.states[reached - (depth - step)], minlength=width) >= 0.2 * len(
-            reached
-        )
+        on_the_way = np.bincount(bouts.states[reached - (depth - step)], minlength=width) >= 0.2 * len(reached)
         marked[guessed[bouts.places[guessed] >= depth - step] - (depth - step)] = True
         marked &= on_the_way[bouts.states] & ~taken
         rest = ~marked & (copies == 0) & ((bouts.places >= step) | bouts.plan)
@@ -211,9 +203,7 @@ def _by_length(bouts: _Bouts, named: set[int], count: int) -> _Split:
     numbers = np.bincount(bouts.states)
     numbers[[state for state in named if state < len(numbers)]] = 0
     if numbers.max() < 2:
-        raise InputError(
-            f"--states: these data have too few bouts for {count} states. Ask for fewer, or leave it out."
-        )
+        raise InputError(f"--states: these data have too few bouts for {count} states. Ask for fewer, or leave it out.")
     own = bouts.states == numbers.argmax()
     copies = np.zeros(len(own), np.int64)
     copies[np.flatnonzero(own)[np.argsort(bouts.lengths[own], kind="stable")[own.sum() // 2 :]]] = 1
@@ -230,9 +220,7 @@ def _gain(draft: Draft, history: History, bouts: _Bouts, split: _Split) -> float
     gain = sum(list_fit(part, node.conditions) for part in parts) - list_fit(whole, node.conditions)
     if gain > split.price:
         return gain
-    return max(
-        gain, sum(learn_list(part, node.fixed)[1] for part in parts) - learn_list(whole, node.fixed)[1]
-    )
+    return max(gain, sum(learn_list(part, node.fixed)[1] for part in parts) - learn_list(whole, node.fixed)[1])
 
 
 def _divided(draft: Draft, history: History, bouts: _Bouts, split: _Split) -> tuple[Draft, History]:
@@ -241,6 +229,4 @@ def _divided(draft: Draft, history: History, bouts: _Bouts, split: _Split) -> tu
     states[moving] = len(nodes) + numbers
     for parent in [nodes[state] for state in kinds % len(nodes)]:
         nodes.append(replace(parent, name=unused_name(parent.name, (node.name for node in nodes))))
-    return replace(draft, nodes=tuple(nodes)), History(
-        history.setting, np.repeat(states, bouts.lengths), len(nodes)
-    )
+    return replace(draft, nodes=tuple(nodes)), History(history.setting, np.repeat(states, bouts.lengths), len(nodes))

@@ -37,16 +37,12 @@ def renamed(switching: Switching) -> Switching:
         # Names that are phrases, as discovered ones are, would not read well strung together.
         endings = next((each for each in telling if " " not in action + "".join(each)), numbers)
         for state, ending in zip(twins, endings, strict=True):
-            names[state] = unused_name(
-                f"{action} #{ending}" if " " in action else f"{action}_{ending}", names
-            )
+            names[state] = unused_name(f"{action} #{ending}" if " " in action else f"{action}_{ending}", names)
     new = dict(zip(switching.state_names, names, strict=True))
     return replace(
         switching,
         states=tuple(replace(state, name=new[state.name]) for state in switching.states),
-        rules=tuple(
-            replace(rule, source=new[rule.source], target=new[rule.target]) for rule in switching.rules
-        ),
+        rules=tuple(replace(rule, source=new[rule.source], target=new[rule.target]) for rule in switching.rules),
     )
 
 

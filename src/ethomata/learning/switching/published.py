@@ -34,9 +34,7 @@ def table_of(episodes: Episodes, given: Mapping[str, str], table: Table) -> tupl
         return tuple((Question("given", name),) for name in given), ranks
     symbols, examples = patterns(holds.view(np.int8))
     return tuple(
-        tuple(
-            Question("given", name, wanted=bool(answer)) for name, answer in zip(given, answers, strict=True)
-        )
+        tuple(Question("given", name, wanted=bool(answer)) for name, answer in zip(given, answers, strict=True))
         for answers in holds[examples]
         if answers.any()
     ), symbols

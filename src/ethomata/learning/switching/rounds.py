@@ -118,7 +118,5 @@ def _relisted(draft: Draft, history: History, choose: Callable[[Cases, Node], Co
     """Each state with the conditions chosen for it, their thresholds shared between states."""
     pairs = [(draft.cases(history, state), node) for state, node in enumerate(draft.nodes)]
     lists = shared([(cases, node.fixed + choose(cases, node)) for cases, node in pairs])
-    nodes = (
-        replace(node, learned=each[len(node.fixed) :]) for node, each in zip(draft.nodes, lists, strict=True)
-    )
+    nodes = (replace(node, learned=each[len(node.fixed) :]) for node, each in zip(draft.nodes, lists, strict=True))
     return replace(draft, nodes=tuple(nodes))

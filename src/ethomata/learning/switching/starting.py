@@ -15,9 +15,7 @@ def sticky_path(evidence: Floats, symbols: Ints, lengths: Ints) -> Ints:
     by_state, _ = state_evidence(evidence, same, 0.99 * same + 0.01 / count)
     sticky = np.tile(0.98 * same + 0.02 / count, (symbols.max() + 1, 1, 1))
     start = iohmm.Parameters(np.full(count, 1 / count), sticky, same)
-    fit = iohmm.fit(
-        by_state, symbols, lengths=lengths, start=start, fix_mixing=True, max_iterations=8, tolerance=1e-5
-    )
+    fit = iohmm.fit(by_state, symbols, lengths=lengths, start=start, fix_mixing=True, max_iterations=8, tolerance=1e-5)
     return fit.viterbi(by_state, symbols, lengths)
 
 

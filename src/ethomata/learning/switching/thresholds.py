@@ -109,9 +109,7 @@ def best_value(cut: Question, pull: Pull) -> tuple[float, float]:
     best = int(np.argmax(fits > fits.max() - 1e-6))
     low = values[lasts[best]]
     # Beyond the greatest finite value lies only what is infinitely far.
-    high = (
-        values[lasts[best] + 1] if best + 1 < len(lasts) else low + (1 if cut.timed else 0.01 * abs(low) or 1)
-    )
+    high = values[lasts[best] + 1] if best + 1 < len(lasts) else low + (1 if cut.timed else 0.01 * abs(low) or 1)
     middle = float(low + high) / 2
     short = float(f"{middle:.6g}")
     return short if low < short < high else middle, float(fits[best])
@@ -160,9 +158,7 @@ def interval(cut: Question, pull: Pull, resamples: Floats) -> tuple[float, float
         return cut.value, cut.value
     offsets = np.geomspace(1, len(values) + 1, 120).astype(int)
     middle = values.searchsorted(cut.value)
-    edges = values[
-        np.unique(np.concatenate([middle - offsets, middle + offsets - 1]).clip(0, len(values) - 1))
-    ]
+    edges = values[np.unique(np.concatenate([middle - offsets, middle + offsets - 1]).clip(0, len(values) - 1))]
     cells = pull.blocks * len(edges) + edges.searchsorted(pull.values)
     table = np.bincount(cells, pull.gains, resamples.shape[1] * len(edges)).reshape(-1, len(edges))
     fits = resamples @ np.cumsum(table, axis=1)

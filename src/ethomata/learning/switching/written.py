@@ -20,9 +20,7 @@ def written_draft(study: Study, actions: tuple[str, ...]) -> Draft:
     wiring = study.machine
     states = wiring.states or dict(zip(actions, actions, strict=True))
     names, same = list(states), np.eye(len(actions))
-    runs = [
-        same[_place(action, actions, f"machine.states.{name}", "action")] for name, action in states.items()
-    ]
+    runs = [same[_place(action, actions, f"machine.states.{name}", "action")] for name, action in states.items()]
     written: dict[Exit, float | None] = {}
     forbidden = set()
     for number, rule in enumerate(wiring.rules, 1):

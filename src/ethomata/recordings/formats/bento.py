@@ -35,9 +35,7 @@ def read(path: Path) -> list[Bouts]:
                 or len(numbers) != 3
                 or not all(re.fullmatch(r"\d+\.?\d*([eE]-?\d+)?", cell) for cell in numbers)
             ):
-                raise InputError(
-                    f'{path}, row {row}: "{line[:40]}" is not a start, stop and duration. Correct it.'
-                )
+                raise InputError(f'{path}, row {row}: "{line[:40]}" is not a start, stop and duration. Correct it.')
             rows.append((row, channel, behaviour, *map(float, numbers)))
     if not rows:
         raise InputError(f"{path}: the file has no bouts. Save it again from BENTO.")
@@ -49,11 +47,7 @@ def read(path: Path) -> list[Bouts]:
     if not in_frames and fps is None:
         raise InputError(f"{path}: its header has no frame rate. Add a line like Annotation framerate: 30.")
     # Frames count from 1 at the start of the annotation, and seconds are those frames over the rate.
-    shift = (
-        float(header["annotation start frame"]) - 2
-        if "annotation start frame" in header
-        else -float(in_frames)
-    )
+    shift = float(header["annotation start frame"]) - 2 if "annotation start frame" in header else -float(in_frames)
     ends = pl.col("start", "end")
     ends = (ends + shift).cast(pl.Int64) if in_frames else ends + shift / (fps or 1)
     movie = PureWindowsPath(header.get("movie file(s)", "")).stem

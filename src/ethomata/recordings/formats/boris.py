@@ -46,9 +46,7 @@ def from_grid(grid: Grid) -> list[Bouts] | None:
         "offset": _number(above.get("timeoffset", "")) or 0.0,
     }
     rows = rows.with_columns(pl.selectors.enum().cast(pl.String))
-    rows = rows.with_columns(
-        pl.lit(value).alias(name) for name, value in defaults.items() if name not in rows
-    )
+    rows = rows.with_columns(pl.lit(value).alias(name) for name, value in defaults.items() if name not in rows)
     # BORIS adds the observation's offset to the time in the video.
     offset = pl.col("offset").fill_nan(0)
     rows = rows.with_columns(
@@ -84,9 +82,7 @@ def _observation(rows: pl.DataFrame, place: str, aggregated: bool) -> Bouts:
 
 
 def _number(cell: str) -> float | None:
-    return (
-        float(cell.replace(",", ".")) if is_number(cell) and cell.count(",") + cell.count(".") < 2 else None
-    )
+    return float(cell.replace(",", ".")) if is_number(cell) and cell.count(",") + cell.count(".") < 2 else None
 
 
 def _paired(events: pl.DataFrame, place: str) -> pl.DataFrame:
@@ -102,8 +98,6 @@ def _paired(events: pl.DataFrame, place: str) -> pl.DataFrame:
             first_row, start = started.pop(0)
             bouts.append((first_row, subject, action, start, time))
         else:
-            raise InputError(
-                f'{place}, row {row}: "{action}" stops without a start. Mend the unpaired event in BORIS.'
-            )
+            raise InputError(f'{place}, row {row}: "{action}" stops without a start. Mend the unpaired event in BORIS.')
     bouts += [(row, *key, start, float("nan")) for key, started in running.items() for row, start in started]
     return pl.DataFrame(bouts, _BOUT, orient="row")

@@ -62,9 +62,7 @@ def from_hdf5(file: Any, place: str, request: Request) -> list[Draft] | None:
             ]
             columns += zip(*levels, strict=True)
             arrays.append(hdf5.array(store, f"block{block}_values"))
-    plain_names = all(
-        len(column) in (3, 4) and all(isinstance(name, str) for name in column) for column in columns
-    )
+    plain_names = all(len(column) in (3, 4) and all(isinstance(name, str) for name in column) for column in columns)
     if not columns or not plain_names or isinstance(columns[0], str) or frames.dtype.kind not in "iu":
         raise InputError(
             f"{place}: this pandas store is not DeepLabCut's analysis of a video. Give that, or a CSV file."
@@ -92,9 +90,9 @@ def from_columns(
     ids = list(dict.fromkeys(key[0] for key in found))
     ids = [name for name in ids if name != _UNIQUE] or ids
     names = list(dict.fromkeys(key[1] for key in found if key[0] in ids))
-    where = np.array(
-        [found.get((name, point, axis), -1) for name in ids for point in names for axis in _AXES]
-    ).reshape(len(ids), -1, 3)
+    where = np.array([found.get((name, point, axis), -1) for name in ids for point in names for axis in _AXES]).reshape(
+        len(ids), -1, 3
+    )
     if (where[..., :2] < 0).any():
         # A point that an animal lacks is never seen.
         values = np.column_stack([values, np.full(len(values), np.nan)])

@@ -48,9 +48,7 @@ def joined(tables: Sequence[Table], request: Request) -> list[Draft]:
         place = subjects[0][1].place
         if len(dict(subjects)) < len(subjects):
             raise InputError(f"{place}: two tracks have the same trial, arena and subject. Delete one.")
-        names = [
-            name for name in _POINTS if all(table.find(f"X {name}") is not None for _, table in subjects)
-        ]
+        names = [name for name in _POINTS if all(table.find(f"X {name}") is not None for _, table in subjects)]
         animals = [_animal(subject, table, names, request) for subject, table in subjects]
         draft = draft_of(Poses(place, "EthoVision", names, animals), request.study)
         part = f"{trial}_{arena}" if several_trials else arena if len(arenas) > 1 else None
@@ -64,9 +62,7 @@ def _animal(subject: str, table: Table, names: list[str], request: Request) -> A
         TIME: (table.find("Trial time", "Recording time"), cells.seconds),
         **sense_columns(table, request),
     }
-    places = {
-        f"@{axis}{name}": (table.need(f"{axis} {name}"), cells.numbers) for name in names for axis in "XY"
-    }
+    places = {f"@{axis}{name}": (table.need(f"{axis} {name}"), cells.numbers) for name in names for axis in "XY"}
     rows = table.read({**when, **places}).sort(TIME, maintain_order=True)
     x, y = ([rows[f"@{axis}{name}"].to_numpy() for name in names] for axis in "XY")
     return animal_of(subject, rows.select(pl.exclude(*places)), x, y)

@@ -87,6 +87,4 @@ def _draft(
     x, y = np.asarray(places, np.float64).T.reshape(2, -1)
     names = pl.Series(ids, dtype=pl.Enum(in_natural_order(ids))).gather(np.repeat(np.arange(animals), count))
     table = pl.concat([when] * animals).with_columns(id=names, x=x, y=y)
-    return Draft(
-        place=place, format=tracker, table=table, fps=fps if fps and 0 < fps < np.inf else None, y_axis="down"
-    )
+    return Draft(place=place, format=tracker, table=table, fps=fps if fps and 0 < fps < np.inf else None, y_axis="down")

@@ -51,9 +51,7 @@ def from_movement(dataset: Any, place: str, request: Request) -> list[Draft]:
     """Poses or bounding boxes. The names of the dimensions are plural in some versions of movement."""
     if "position" not in dataset.data_vars or list(dataset["space"].values) != ["x", "y"]:
         raise InputError(f"{place}: the data set needs a position in x and y. Select those two.")
-    dataset = dataset.rename(
-        {name: name[:-1] for name in ("keypoints", "individuals") if name in dataset.coords}
-    )
+    dataset = dataset.rename({name: name[:-1] for name in ("keypoints", "individuals") if name in dataset.coords})
     position = dataset["position"]
     names, ids = (
         [str(name) for name in np.atleast_1d(dataset[axis].values)] if axis in dataset.coords else [default]
@@ -65,9 +63,7 @@ def from_movement(dataset: Any, place: str, request: Request) -> list[Draft]:
         return values.transpose(*axes).values
 
     places = arranged(position, "individual", "space", "keypoint", "time")
-    scores = (
-        arranged(dataset["confidence"], "individual", "keypoint", "time") if "confidence" in dataset else None
-    )
+    scores = arranged(dataset["confidence"], "individual", "keypoint", "time") if "confidence" in dataset else None
     times, fps = dataset["time"].values, dataset.attrs.get("fps")
     if dataset.attrs.get("time_unit", "frames") == "frames" or fps:
         scale = fps if dataset.attrs.get("time_unit") == "seconds" else 1

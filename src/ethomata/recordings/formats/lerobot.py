@@ -65,9 +65,7 @@ def from_parquet(path: Path, request: Request) -> list[Draft] | None:
         for (episode,), part in sorted(episodes.items())
     ]
     if not info:
-        drafts = [
-            draft.note(f"no {_INFO} lies above the file, so the joints are numbered") for draft in drafts
-        ]
+        drafts = [draft.note(f"no {_INFO} lies above the file, so the joints are numbered") for draft in drafts]
     return [narrowed(draft, request) for draft in drafts]
 
 

@@ -19,10 +19,7 @@ _RESERVED = ("recording", "frame", "id", "action", "row")
 
 def read(grid: Grid, request: Request) -> list[Draft]:
     table, mapping = first_table(grid), request.study.columns
-    found = {
-        name: table.find(getattr(mapping, name) or name, name)
-        for name in ("recording", "frame", "id", "action")
-    }
+    found = {name: table.find(getattr(mapping, name) or name, name) for name in ("recording", "frame", "id", "action")}
     time, group = table.find(mapping.time or "time", "time", "timestamp"), table.find("group")
     titles = [title for title in table.header if title]
     kept_back = [table.header[at] for at in (*found.values(), time, group) if at is not None]
@@ -79,9 +76,7 @@ def chosen(
     return inputs, outputs
 
 
-def _matching(
-    patterns: Sequence[str], titles: Sequence[str], taken: Sequence[str], place: str
-) -> tuple[str, ...]:
+def _matching(patterns: Sequence[str], titles: Sequence[str], taken: Sequence[str], place: str) -> tuple[str, ...]:
     names = []
     free = [title for title in titles if title not in taken and title.lower() not in _RESERVED]
     for pattern in patterns:

@@ -59,16 +59,10 @@ def _robot(path: Path, topics: dict[str, Any], kinds: dict[str, Any], request: R
     commands = {}
     for topic in sorted(topics):
         prefix = topic.strip("/").replace("/", ".")
-        names = {
-            name: f"{prefix}.{name[1:]}".rstrip(".") for name in topics[topic].columns if name[0] == _OWN
-        }
+        names = {name: f"{prefix}.{name[1:]}".rstrip(".") for name in topics[topic].columns if name[0] == _OWN}
         values = topics[topic].select("recorded", *names).rename(names)
         # Each step takes the latest message of every other topic.
-        table = (
-            table.hstack(values.drop("recorded"))
-            if topic == clock
-            else table.join_asof(values, on="recorded")
-        )
+        table = table.hstack(values.drop("recorded")) if topic == clock else table.join_asof(values, on="recorded")
         if kinds[topic] in _COMMANDS:
             commands[topic] = list(names.values())
         else:
@@ -149,14 +143,8 @@ def _values(kind: str, message: Any) -> dict[str, float]:
         ranges = np.asarray(message.ranges, np.float64)
         angles = message.angle_min + message.angle_increment * np.arange(len(ranges))
         sectors = np.rint(angles / (2 * np.pi) * len(_SECTORS)) % len(_SECTORS)
-        ranges = np.where((ranges >= message.range_min) & (ranges > 0), ranges, np.inf).clip(
-            max=message.range_max
-        )
-        return {
-            f".{name}": float(ranges[sectors == at].min())
-            for at, name in enumerate(_SECTORS)
-            if at in sectors
-        }
+        ranges = np.where((ranges >= message.range_min) & (ranges > 0), ranges, np.inf).clip(max=message.range_max)
+        return {f".{name}": float(ranges[sectors == at].min()) for at, name in enumerate(_SECTORS) if at in sectors}
     if kind == "JointState":
         return {f".{name}": float(value) for name, value in zip(message.name, message.position, strict=False)}
     if kind == "Imu":

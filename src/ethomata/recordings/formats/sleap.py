@@ -62,9 +62,7 @@ def _analysis(file: Any, place: str, request: Request) -> Draft:
     scores = None
     if "point_scores" in file:
         axes.remove("xy")
-        scores = hdf5.array(file, "point_scores").transpose(
-            [axes.index(axis) for axis in _AXES if axis != "xy"]
-        )
+        scores = hdf5.array(file, "point_scores").transpose([axes.index(axis) for axis in _AXES if axis != "xy"])
         # Points that were placed by hand have a score of 0 in some versions.
         scores[scores == 0] = np.nan
     ids = hdf5.texts(file, "track_names") or [str(number) for number in range(len(places))]
@@ -84,9 +82,7 @@ def _project(file: Any, place: str, request: Request) -> list[Draft]:
     metadata = hdf5.member(file, "metadata").attrs
     described = json.loads(metadata["json"])
     frames, instances = _records(file, "frames"), _records(file, "instances")
-    skeleton_id = (
-        np.bincount(instances["skeleton"].astype(np.uint8)).argmax() if len(instances["skeleton"]) else 0
-    )
+    skeleton_id = np.bincount(instances["skeleton"].astype(np.uint8)).argmax() if len(instances["skeleton"]) else 0
     skeleton = described["skeletons"][skeleton_id]
     # The skeleton has its own order of the file's nodes.
     names = [described["nodes"][node["id"]]["name"] for node in skeleton.get("nx_graph", skeleton)["nodes"]]

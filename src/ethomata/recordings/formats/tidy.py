@@ -27,20 +27,16 @@ USUAL_TITLES = {
     "y": _AXIS.format("y") + " northing",
     "longitude": "longitude lon long lng location_long",
     "latitude": "latitude lat location_lat",
-    "id": "id track_id individual individual_id animal_id agent_id agent identity track particle "
-    "subject animal",
+    "id": "id track_id individual individual_id animal_id agent_id agent identity track particle subject animal",
     "action": "action behaviour behavior",
 }
 _POINT = re.compile(r"(.+?)[._ ]?(x|y|score|likelihood|confidence|conf)", re.IGNORECASE)
-_REMEDY = (
-    "Tracks need frame (or time), x and y, which the study's [columns] can name. For a log, give --outputs."
-)
+_REMEDY = "Tracks need frame (or time), x and y, which the study's [columns] can name. For a log, give --outputs."
 
 
 def table_in(grid: Grid, request: Request) -> Table | None:
     across, up = (
-        _titles(plane, request) + _titles(globe, request)
-        for plane, globe in (("x", "longitude"), ("y", "latitude"))
+        _titles(plane, request) + _titles(globe, request) for plane, globe in (("x", "longitude"), ("y", "latitude"))
     )
     return table_under(grid, across, up)
 
@@ -60,8 +56,7 @@ def read(grid: Grid, request: Request) -> list[Draft]:
         return _poses(table, wanted, request)
     axes = ("longitude", "latitude") if in_degrees else ("x", "y")
     wanted |= {
-        name: (table.need(*titles[axis], remedy=_REMEDY), cells.numbers)
-        for name, axis in zip("xy", axes, strict=True)
+        name: (table.need(*titles[axis], remedy=_REMEDY), cells.numbers) for name, axis in zip("xy", axes, strict=True)
     }
     # Beside longitude and latitude, a heading is a compass course.
     if not in_degrees or mapping.heading:
@@ -78,9 +73,7 @@ def read(grid: Grid, request: Request) -> list[Draft]:
     if mapping.confidence:
         least = request.study.cleaning.confidence
         unsure = draft.table["@score"].to_numpy() < (DEFAULT_CONFIDENCE if least is None else least)
-        draft = replace(draft, table=draft.table.drop("@score")).without(
-            np.flatnonzero(unsure), "unsure_points"
-        )
+        draft = replace(draft, table=draft.table.drop("@score")).without(np.flatnonzero(unsure), "unsure_points")
     return by_recording(draft)
 
 
@@ -148,9 +141,7 @@ def _rows(table: Table, wanted: Wanted) -> pl.DataFrame:
     if "carrying" in rows.columns:
         odd = rows.filter(~pl.col("carrying").is_in([0.0, 1.0]) & pl.col("carrying").is_not_nan())
         if len(odd):
-            raise InputError(
-                f"{table.place}, row {odd['row'][0]}: carrying is {odd['carrying'][0]:g}. Write 0 or 1."
-            )
+            raise InputError(f"{table.place}, row {odd['row'][0]}: carrying is {odd['carrying'][0]:g}. Write 0 or 1.")
     return rows
 
 

@@ -35,9 +35,7 @@ def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
     arenas = rows.sort("arena", maintain_order=True).partition_by("arena", as_dict=True, include_key=False)
     drafts = []
     for (arena,), part in arenas.items():
-        draft = Draft(
-            place=grid.place, format="ToxTrac", table=part.drop("label", strict=False), y_axis="down"
-        )
+        draft = Draft(place=grid.place, format="ToxTrac", table=part.drop("label", strict=False), y_axis="down")
         if "label" in part.columns:
             draft = draft.without(np.flatnonzero(part["label"].to_numpy() == _PREDICTED), "unsure_points")
         drafts.append(replace(draft, part=f"arena{arena}") if len(arenas) > 1 else draft)

@@ -33,9 +33,7 @@ def table_in(grid: Grid) -> Table | None:
 
 def fields_of_table(table: Table, request: Request) -> Fields:
     wanted = {name: (table.find(name), cells.numbers) for name in _FIELDS}
-    rows = table.read(
-        {**wanted, "frame": (table.find("frame"), cells.whole_numbers), **sense_columns(table, request)}
-    )
+    rows = table.read({**wanted, "frame": (table.find("frame"), cells.whole_numbers), **sense_columns(table, request)})
     return {column.name: column.to_numpy() for column in rows}
 
 
@@ -62,19 +60,13 @@ def joined(files: Sequence[tuple[Path, Fields]], request: Request) -> list[Draft
             raise InputError(f"{path}: it has other fields than {files[0][0]}. Export both in the same way.")
         named = FILE_NAME.fullmatch(path.stem)
         columns = {"frame": pl.Series(fields["frame"]).cast(pl.Int64)}
-        columns |= {
-            name: pl.Series(fields[name]) for name in ("row", *request.study.senses.columns) if name in fields
-        }
+        columns |= {name: pl.Series(fields[name]) for name in ("row", *request.study.senses.columns) if name in fields}
         if "time" in fields and "frame_rate" not in first:
-            columns[TIME] = pl.Series(
-                np.where(np.isfinite(fields["time"]), fields["time"], np.nan), nan_to_null=True
-            )
+            columns[TIME] = pl.Series(np.where(np.isfinite(fields["time"]), fields["time"], np.nan), nan_to_null=True)
         # TRex can write a guess for a frame in which it lost the animal.
         found = 1.0 - fields.get("missing", np.zeros(len(fields["frame"])))
         x, y = zip(*points.values(), strict=True)
-        animals.append(
-            animal_of(named[2] if named else ONLY_AGENT, pl.DataFrame(columns), x, y, [found] * len(x))
-        )
+        animals.append(animal_of(named[2] if named else ONLY_AGENT, pl.DataFrame(columns), x, y, [found] * len(x)))
     draft = draft_of(Poses(str(files[0][0]), "TRex", list(_points(first)), animals), request.study)
     if TIME in draft.table.columns and draft.table[TIME].has_nulls():
         # A lost frame has no time either.
@@ -91,10 +83,7 @@ def _points(fields: Fields) -> dict[str, tuple[Floats, Floats]]:
     points = {"centre": (fields["X" + source], fields["Y" + source])}
     if source and "X" in fields:
         points["head"] = (fields["X"], fields["Y"])
-    while (
-        "cm_per_pixel" in fields
-        and f"poseX{(number := sum(name.startswith('pose') for name in points))}" in fields
-    ):
+    while "cm_per_pixel" in fields and f"poseX{(number := sum(name.startswith('pose') for name in points))}" in fields:
         scale = fields["cm_per_pixel"][0]
         points[f"pose{number}"] = (scale * fields[f"poseX{number}"], scale * fields[f"poseY{number}"])
     return points

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from ethomata.export.colours import ink_on
-from ethomata.export.graph import arrows_of, boxes_of
+from ethomata.exporting.colours import ink_on
+from ethomata.exporting.graph import arrows_of, boxes_of
 from ethomata.machine.machine import Machine
 
 # Labels are read as HTML and Markdown, and "direction LR" is a command wherever it stands.

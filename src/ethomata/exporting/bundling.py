@@ -79,9 +79,7 @@ class Bundle:
             statement.body = [
                 part
                 for part in statement.body
-                if not isinstance(part, ast.FunctionDef)
-                or part.name.startswith("__")
-                or self.reads(kind, part.name)
+                if not isinstance(part, ast.FunctionDef) or part.name.startswith("__") or self.reads(kind, part.name)
             ] or [ast.Pass()]
         _make_plain(statement, module)
         self._note_attributes(statement, wanted.name)
@@ -156,9 +154,7 @@ def _make_plain(statement: ast.stmt, module: str) -> None:
                 node.annotation = None
             case ast.AnnAssign():
                 node.annotation = ast.Name("object")
-            case ast.FunctionDef(decorator_list=[ast.Name(name)]) if (
-                _home(Global(module, name)).module == _KERNELS
-            ):
+            case ast.FunctionDef(decorator_list=[ast.Name(name)]) if _home(Global(module, name)).module == _KERNELS:
                 node.returns, node.decorator_list = None, []
                 _use_numpy(node)
             case ast.FunctionDef():

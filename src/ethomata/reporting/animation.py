@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from PIL import Image
 
-from ethomata.export.colours import action_colours
+from ethomata.exporting.colours import action_colours
 from ethomata.pages.geometry import world_of
 from ethomata.progress import say, steps
-from ethomata.report.painting import Painter
+from ethomata.reporting.painting import Painter
 from ethomata.study.schema import Study
 
 MOST_PICTURES, MOST_BYTES, MOST_AGENTS = 300, 3_000_000, 500

@@ -7,7 +7,7 @@ import polars as pl
 
 from ethomata.arrays import Floats, Ints
 from ethomata.evaluation.behaviour import Behaviour
-from ethomata.report.packing import Packed, packed
+from ethomata.reporting.packing import Packed, packed
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,11 @@ def footage_of(behaviour: Behaviour, rules: Ints, rows: Ints, frames: range, cha
     names = [episodes.ids[track] for track in tracks]
     ids = list(dict.fromkeys(names))
     agents = np.array([ids.index(name) for name in names])[of_rows]
-    columns = {"state": behaviour.states[rows], "action": behaviour.actions[rows], "rule": rules[rows]}
+    columns: dict[str, Floats | Ints] = {
+        "state": behaviour.states[rows],
+        "action": behaviour.actions[rows],
+        "rule": rules[rows],
+    }
     if episodes.layout.spatial:
         columns |= dict(zip(("x", "y", "heading"), behaviour.poses[rows].T, strict=True))
         columns["heading"] = columns["heading"] % (2 * np.pi)

@@ -9,12 +9,12 @@ import numpy as np
 from pydantic_core import to_json
 
 from ethomata.evaluation.evaluating import evaluate_machine
-from ethomata.export.diagram import diagram_svg
+from ethomata.exporting.diagram import diagram_svg
 from ethomata.machine.machine import Machine
 from ethomata.pages.assets import base_script, base_style, text_of
 from ethomata.recordings.recording import Recording
-from ethomata.report.overview import overview_of
-from ethomata.report.survey import Survey
+from ethomata.reporting.overview import overview_of
+from ethomata.reporting.survey import Survey
 from ethomata.study.schema import Study
 from ethomata.threads import own_threads_only
 
@@ -61,12 +61,12 @@ def report_html(
         "origin": origin,
     }
     states = len(machine.switching.states)
-    return Template(text_of("ethomata.report", "page/report.html")).substitute(
+    return Template(text_of("ethomata.reporting", "page/report.html")).substitute(
         title=f"A machine of {states} state{'s' * (states > 1)}",
-        style=base_style() + text_of("ethomata.report", "page/report.css"),
+        style=base_style() + text_of("ethomata.reporting", "page/report.css"),
         diagram=diagram_svg(machine),
         contents=_embedded(contents),
-        script=base_script() + text_of("ethomata.report", *(f"page/{name}.js" for name in _SCRIPTS)),
+        script=base_script() + text_of("ethomata.reporting", *(f"page/{name}.js" for name in _SCRIPTS)),
     )
 
 

@@ -11,12 +11,12 @@ from ethomata.machine.machine import Machine
 from ethomata.machine.segmenting import segment_episodes
 from ethomata.pages.geometry import world_of
 from ethomata.recordings.recording import Recording
-from ethomata.report.clips import Clip, Watched, opening_clip, shown_channels
-from ethomata.report.curves import Curves
-from ethomata.report.ethogram import Ethogram
-from ethomata.report.firing import entering_rules
-from ethomata.report.portraits import Portrait
-from ethomata.report.twins import playable
+from ethomata.reporting.clips import Clip, Watched, opening_clip, shown_channels
+from ethomata.reporting.curves import Curves
+from ethomata.reporting.ethogram import Ethogram
+from ethomata.reporting.firing import entering_rules
+from ethomata.reporting.portraits import Portrait
+from ethomata.reporting.twins import playable
 from ethomata.study.schema import Study
 
 _MOST_OPENINGS, _OPENING_ROOM = 6, 36_000
@@ -26,9 +26,7 @@ class Survey:
     def __init__(self, machine: Machine, study: Study, rng: np.random.Generator) -> None:
         self._machine, self._study, self._rng = machine, study, rng
         self._channels = shown_channels(machine)
-        self._portraits = [
-            Portrait(action, len(machine.actions), self._channels, rng) for action in machine.actions
-        ]
+        self._portraits = [Portrait(action, len(machine.actions), self._channels, rng) for action in machine.actions]
         self._ethogram, self._curves = Ethogram(len(machine.actions)), Curves(machine)
         self._openings: list[Clip] = []
         self._totals: Counter[str] = Counter()
@@ -39,9 +37,7 @@ class Survey:
         episodes = behaviour.episodes
         states, actions, probability, _ = segment_episodes(machine, episodes).decoded
         behaviour = replace(behaviour, actions=actions, states=states)
-        watched = Watched(
-            recording, behaviour, entering_rules(machine.switching, episodes, states), probability
-        )
+        watched = Watched(recording, behaviour, entering_rules(machine.switching, episodes, states), probability)
         self._totals.update(recordings=1, agents=len(set(episodes.ids)), frames=len(recording.table))
         self._ethogram.add(watched)
         self._curves.add(behaviour)
@@ -49,9 +45,7 @@ class Survey:
         for action, portrait in enumerate(self._portraits):
             own = actions[starts] == action
             portrait.add(watched, starts[own], lengths[own])
-        if len(self._openings) < _MOST_OPENINGS and (
-            clip := opening_clip(watched, _OPENING_ROOM, self._channels)
-        ):
+        if len(self._openings) < _MOST_OPENINGS and (clip := opening_clip(watched, _OPENING_ROOM, self._channels)):
             self._openings.append(clip)
 
     def summary(self) -> dict[str, Any]:
@@ -80,8 +74,7 @@ class Survey:
                 portrait.summary()
                 | {
                     "examples": [
-                        {"start": one.start, "frames": one.frames, "clip": next(clips)}
-                        for one in portrait.examples
+                        {"start": one.start, "frames": one.frames, "clip": next(clips)} for one in portrait.examples
                     ]
                 }
                 for portrait in self._portraits

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from ethomata import __version__
 from ethomata.errors import InputError
-from ethomata.export.bundling import Bundle
-from ethomata.export.graph import printable
+from ethomata.exporting.bundling import Bundle
+from ethomata.exporting.graph import printable
 from ethomata.machine.agent import Agent
 from ethomata.machine.machine import Machine
 from ethomata.machine.wording import describe
+from ethomata.version import __version__
 
 _WIDTH = 100
 _OWN_NAMES = {"Agent", "MACHINE", "SENSES", "_ARRAYS", "SimpleNamespace", "b64decode", "BytesIO"}
@@ -97,18 +97,14 @@ class _Writer:
         if dataclasses.is_dataclass(value) and type(value).__module__.startswith("ethomata."):
             return self._instance(value)
         if isinstance(value, Mapping):
-            return _enclosed(
-                "{", [f"{self.expression(key)}: {self.expression(value[key])}" for key in value], "}"
-            )
+            return _enclosed("{", [f"{self.expression(key)}: {self.expression(value[key])}" for key in value], "}")
         if type(value) in (tuple, list):
             return _enclosed("(", [self.expression(part) for part in value], ",)" if len(value) == 1 else ")")
         if isinstance(value, float) and not math.isfinite(value):
             return f'float("{value}")'
         if value is None or type(value) in (str, int, float, bool):
             return repr(value)
-        raise InputError(
-            "A controller written in Python cannot be exported. Keep the program that defines it."
-        )
+        raise InputError("A controller written in Python cannot be exported. Keep the program that defines it.")
 
     def _argument(self, value: Any, name: str) -> str:
         return f"{name}={self.expression(getattr(value, name))}"

@@ -4,7 +4,7 @@ import re
 import textwrap
 from dataclasses import dataclass
 
-from ethomata.export.colours import action_colours
+from ethomata.exporting.colours import action_colours
 from ethomata.machine.machine import Machine
 from ethomata.machine.switching import Rule, State
 from ethomata.machine.wording import rule_in_words
@@ -46,9 +46,7 @@ def boxes_of(machine: Machine) -> list[Box]:
     for state in machine.switching.states:
         action = max(state.runs, key=state.runs.__getitem__)
         name = _wrapped(state.name)
-        boxes.append(
-            Box((*name, *_notes(state)), len(name), machine.action_names.index(action), colours[action])
-        )
+        boxes.append(Box((*name, *_notes(state)), len(name), machine.action_names.index(action), colours[action]))
     return boxes
 
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
-from ethomata.export.graph import printable
+from ethomata.exporting.graph import printable
 from ethomata.machine.machine import Machine
 from ethomata.machine.tables import RuleTables, rule_tables
 from ethomata.study.expressions import Comparison, Expression, Joined, Not, Sense, parse, senses_of
@@ -68,9 +68,7 @@ def _transitions(state: int, tables: RuleTables, conditions: list[str], ids: lis
         for target, chance in enumerate(chances.tolist()):
             if chance > 0 and target != state:
                 total += chance
-                yield _transition(
-                    [*guard, f"_event.data.draw < {total!r}"] if total < 1 else guard, ids[target]
-                )
+                yield _transition([*guard, f"_event.data.draw < {total!r}"] if total < 1 else guard, ids[target])
         if total < 1:
             yield _transition(guard, None)
         if trigger < 0:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ethomata.export.colours import ink_on
-from ethomata.export.graph import Arrow, Box, arrows_of, boxes_of
+from ethomata.exporting.colours import ink_on
+from ethomata.exporting.graph import Arrow, Box, arrows_of, boxes_of
 from ethomata.machine.machine import Machine
 
 _STYLE = """\

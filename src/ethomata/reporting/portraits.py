@@ -8,8 +8,8 @@ import numpy as np
 
 from ethomata.arrays import Floats, Ints
 from ethomata.machine.action import Action
-from ethomata.report.clips import Clip, Watched, clip_around
-from ethomata.report.packing import packed
+from ethomata.reporting.clips import Clip, Watched, clip_around
+from ethomata.reporting.packing import packed
 from ethomata.world.episodes import Episodes
 
 _EXAMPLES, _MOST_SKETCHES, _SKETCH_FRAMES = 3, 24, 100
@@ -53,9 +53,7 @@ class Portrait:
     def summary(self) -> dict[str, Any]:
         """`lengths` is the outer quartiles of the bouts' lengths. A sketch is (2 or channels, frames)."""
         lengths, counts = list(self._lengths), list(self._lengths.values())
-        quartiles = (
-            np.quantile(lengths, [0.25, 0.75], weights=counts, method="inverted_cdf") if counts else []
-        )
+        quartiles = np.quantile(lengths, [0.25, 0.75], weights=counts, method="inverted_cdf") if counts else np.zeros(0)
         return {
             "frames": int(np.dot(lengths, counts)),
             "bouts": sum(counts),

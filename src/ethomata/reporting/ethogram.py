@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ethomata.report.clips import Watched
-from ethomata.report.packing import Packed, packed
+from ethomata.reporting.clips import Watched
+from ethomata.reporting.packing import Packed, packed
 
 _MOST_STRIPS, _MOST_CELLS = 400, 1500
 

@@ -21,7 +21,8 @@ def entering_rules(switching: Switching, episodes: Episodes, states: Ints) -> In
     rule_at[tuple(rule_places(switching, tables))] = np.arange(len(switching.rules))
     triggers = Triggers.of(switching.triggers, episodes.layout.sense_names)
     starts, lengths = episodes.runs(states)
-    before, ages = (values[starts] for values in earlier_states(episodes, states))
+    before, ages = earlier_states(episodes, states)
+    before, ages = before[starts], ages[starts]
     tracks = episodes.tracks[starts]
     first = episodes.starts[tracks]
     rules = np.where(before < 0, FROM_THE_START, NO_RULE)

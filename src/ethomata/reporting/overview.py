@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import Any
 
-from ethomata.export.colours import action_colours
-from ethomata.export.graph import boxes_of
+from ethomata.exporting.colours import action_colours
+from ethomata.exporting.graph import boxes_of
 from ethomata.machine.machine import Machine
 from ethomata.machine.wording import rule_in_words
 
@@ -40,8 +40,7 @@ def overview_of(machine: Machine) -> dict[str, Any]:
             for rule, sentence in zip(switching.rules, words, strict=True)
         ],
         "triggers": [
-            {"name": name, "source": source, "idle": name in idle}
-            for name, source in switching.triggers.items()
+            {"name": name, "source": source, "idle": name in idle} for name, source in switching.triggers.items()
         ],
         "training": {
             "call": training.call,

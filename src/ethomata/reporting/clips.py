@@ -14,7 +14,7 @@ from ethomata.evaluation.behaviour import Behaviour
 from ethomata.evaluation.clips import between
 from ethomata.machine.machine import Machine
 from ethomata.recordings.recording import Recording, Tracks
-from ethomata.report.footage import Footage, footage_of
+from ethomata.reporting.footage import Footage, footage_of
 from ethomata.study.expressions import parse, senses_of
 from ethomata.world.episodes import rows_of_stretches
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ethomata.export.dot import dot_source
-from ethomata.export.graph import Arrow, arrows_of, boxes_of, printable
+from ethomata.exporting.dot import dot_source
+from ethomata.exporting.graph import Arrow, arrows_of, boxes_of, printable
 from ethomata.machine.machine import Machine
 from ethomata.machine.wording import rule_in_words
 

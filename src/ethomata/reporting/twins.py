@@ -11,9 +11,9 @@ from ethomata.evaluation.behaviour import Behaviour, pooled, recorded, simulated
 from ethomata.machine.machine import Machine
 from ethomata.pages.geometry import world_of
 from ethomata.recordings.recording import Tracks
-from ethomata.report.clips import Clip, shown_channels
-from ethomata.report.firing import entering_rules
-from ethomata.report.footage import Footage, footage_of, resting_objects
+from ethomata.reporting.clips import Clip, shown_channels
+from ethomata.reporting.firing import entering_rules
+from ethomata.reporting.footage import Footage, footage_of, resting_objects
 from ethomata.simulation.logs import run_on_inputs
 from ethomata.simulation.runs import Simulation, Trace
 from ethomata.simulation.starts import start_of
@@ -22,9 +22,7 @@ from ethomata.study.schema import Study
 _FEWEST_STAYS = 1000
 
 
-def playable(
-    machine: Machine, study: Study, clips: Sequence[Clip], rng: np.random.Generator
-) -> list[dict[str, Any]]:
+def playable(machine: Machine, study: Study, clips: Sequence[Clip], rng: np.random.Generator) -> list[dict[str, Any]]:
     """What the player loads. The clips all run together, for as long as the longest."""
     if not clips:
         return []

@@ -33,11 +33,7 @@ class Axis:
 
     @property
     def title(self) -> str:
-        terms = [
-            spell(Comparison(term, "!=", 0.0)).removesuffix(" != 0")
-            for term in (self.sense, self.other)
-            if term
-        ]
+        terms = [spell(Comparison(term, "!=", 0.0)).removesuffix(" != 0") for term in (self.sense, self.other) if term]
         return spell(self.asked) if self.asked else " - ".join(terms)
 
 
@@ -52,9 +48,7 @@ class Curve:
 
     def add(self, values: Floats, switched: Bools) -> None:
         bins = np.searchsorted(self._edges, values, side="right")
-        for counts, weights in zip(
-            self._counts, (None, switched, np.nan_to_num(values, posinf=0)), strict=True
-        ):
+        for counts, weights in zip(self._counts, (None, switched, np.nan_to_num(values, posinf=0)), strict=True):
             counts += np.bincount(bins, weights, len(counts))
 
     def points(self) -> list[tuple[float | None, int, int]]:

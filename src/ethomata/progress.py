@@ -54,5 +54,6 @@ def steps(items: Iterable[Item], doing: str, total: int | None = None) -> Iterab
         delay=1.0,
         mininterval=0.1 if on_terminal else 2.0,
         leave=False,
+        ascii=None if on_terminal else " =",
         bar_format="{desc}: " + (measure if total or hasattr(items, "__len__") else "{n} done, {elapsed} gone"),
     )

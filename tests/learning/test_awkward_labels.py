@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from taught import accuracy, episodes_of, thermostat, walker_model, walkers
+from taught import accuracy, episodes_of, thermostat, walkers
 
 import ethomata
 from ethomata import InputError
@@ -109,7 +109,9 @@ def test_a_gap_is_bridged_from_its_own_track_alone():
 
 def test_a_long_stretch_without_positions_is_not_called_with_confidence():
     lost = UNSEEN.with_columns(pl.when(~FRAME.is_between(100, 350)).then(pl.col("x", "y")))
-    assert walker_model().segment(lost).filter(FRAME.is_between(200, 250))["probability"].max() < 0.8
+    # Bouts of one length would rightly be foretold through any gap.
+    model = ethomata.learn(pl.concat(walkers(bout=bout).with_columns(recording=bout) for bout in (7, 13, 24, 41, 90)))
+    assert model.segment(lost).filter(FRAME.is_between(200, 250))["probability"].max() < 0.8
 
 
 def test_a_load_let_go_a_frame_before_the_switch_is_credited_to_the_next_action():

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 
 from ethomata import iohmm
-from ethomata.actions.columns import Layout
 from ethomata.actions.features import Features, fit_features
 from ethomata.arrays import Floats, Ints
 from ethomata.errors import InputError
@@ -27,8 +26,8 @@ from ethomata.machine.input_prior import combinations, usable_triggers
 from ethomata.machine.view import fit_view
 from ethomata.recordings.recording import Recording
 from ethomata.study.schema import Study
+from ethomata.world.conforming import conformed, widened
 from ethomata.world.episodes import UNLABELLED, Episodes, joined, rows_of_stretches
-from ethomata.world.layouts import layout_of
 from ethomata.world.observing import observe
 
 MOST_ROWS = 150_000
@@ -57,12 +56,11 @@ class Material:
     """Labelled recordings, as they are learned from. Of long ones, a sample keeps the answers quick."""
 
     def __init__(self, recordings: Sequence[Recording], study: Study, rng: np.random.Generator) -> None:
-        layout: Layout | None = None
-        parts = []
-        for recording in recordings:
-            layout = layout_of(recording, study, layout)
-            parts.append(observe(recording, study, layout))
-        whole = joined(parts)
+        parts = [observe(recording, study) for recording in recordings]
+        layout = parts[0].layout
+        for recording, part in zip(recordings, parts, strict=True):
+            layout = widened(layout, part.layout, recording.source)
+        whole = joined([conformed(part, layout) for part in parts])
         starts, lengths = _sample(whole, rng)
         self._labels, self._rows = whole.labels, rows_of_stretches(starts, lengths)
         self._episodes = whole.stretches(starts, lengths)

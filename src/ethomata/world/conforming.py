@@ -7,9 +7,9 @@ import numpy as np
 
 from ethomata.actions.columns import Column, Layout
 from ethomata.arrays import Floats
-from ethomata.errors import InputError, listing
+from ethomata.errors import InputError
 from ethomata.world.episodes import Episodes
-from ethomata.world.layouts import MAX_LEVELS
+from ethomata.world.layouts import category, missing_column
 
 
 def widened(layout: Layout, other: Layout, source: str) -> Layout:
@@ -44,20 +44,11 @@ def conformed(episodes: Episodes, layout: Layout) -> Episodes:
 
 def _widened(column: Column, others: dict[str, Column], source: str) -> Column:
     if column.name not in others:
-        raise InputError(
-            f'{source}: no column "{column.name}" (it has {listing(others)}). '
-            "Every recording needs the same inputs and outputs."
-        )
+        raise missing_column(column.name, others, source)
     other = others[column.name]
     if other.kind != column.kind:
         raise InputError(f'{source}: "{column.name}" holds text in one file and numbers in another. Check it.')
-    levels = tuple(sorted({*column.levels, *other.levels}))
-    if len(levels) > MAX_LEVELS:
-        raise InputError(
-            f'{source}: "{column.name}" holds over {MAX_LEVELS} different texts ({listing(levels, 3)}). '
-            "Make it numbers, or leave it out of the inputs and outputs."
-        )
-    return replace(column, levels=levels)
+    return category(column.name, column.levels + other.levels, source) if column.kind == "category" else column
 
 
 def _recoded(values: Floats, own: Sequence[Column], wanted: Sequence[Column]) -> Floats:

@@ -1,6 +1,6 @@
 """Which senses and motors a recording has."""
 
-from dataclasses import replace
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -13,24 +13,38 @@ from ethomata.world.perception import MOTORS, sense_columns
 MAX_LEVELS = 100
 
 
-def layout_of(recording: Recording, study: Study, so_far: Layout | None = None) -> Layout:
-    """The recording's layout, or the one `so_far` with the recording's new categories after the known ones."""
+def layout_of(recording: Recording, study: Study) -> Layout:
     if isinstance(recording, Tracks):
-        return so_far or Layout(sense_columns(study), MOTORS, recording.posture)
+        return Layout(sense_columns(study), MOTORS, recording.posture)
     assert isinstance(recording, Log)
-    if so_far is None:
-        inputs, outputs = (tuple(map(Column, names)) for names in (recording.inputs, recording.outputs))
-        so_far = Layout(inputs, outputs, spatial=False)
-    return replace(
-        so_far,
-        senses=tuple(_widened(column, recording) for column in so_far.senses),
-        motors=tuple(_widened(column, recording) for column in so_far.motors),
+    inputs, outputs = (
+        tuple(_column(name, recording) for name in names) for names in (recording.inputs, recording.outputs)
+    )
+    return Layout(inputs, outputs, spatial=False)
+
+
+def category(name: str, levels: Iterable[str], source: str) -> Column:
+    """A column of texts, in alphabetical order."""
+    ordered = tuple(sorted(set(levels)))
+    if len(ordered) > MAX_LEVELS:
+        raise InputError(
+            f'{source}: "{name}" holds over {MAX_LEVELS} different texts ({listing(ordered, 3)}). '
+            "Make it numbers, or leave it out of the inputs and outputs."
+        )
+    return Column(name, "category", ordered)
+
+
+def missing_column(name: str, present: Iterable[str], source: str) -> InputError:
+    return InputError(
+        f'{source}: no column "{name}" (it has {listing(present)}). Every recording needs the same inputs and outputs.'
     )
 
 
 def values_of(column: Column, recording: Recording) -> pl.Series:
     """A log's column as numbers. A category that the column does not list is missing."""
-    values = _series(column, recording)
+    if column.name not in recording.table.columns:
+        raise missing_column(column.name, recording.table.columns, recording.source)
+    values = recording.table[column.name]
     if column.kind == "category":
         return values.cast(pl.String).cast(pl.Enum(column.levels), strict=False).to_physical().cast(pl.Float64)
     if values.dtype == pl.String:
@@ -38,23 +52,6 @@ def values_of(column: Column, recording: Recording) -> pl.Series:
     return values
 
 
-def _series(column: Column, recording: Recording) -> pl.Series:
-    if column.name not in recording.table.columns:
-        raise InputError(
-            f'{recording.source}: no column "{column.name}" (it has {listing(recording.table.columns)}). '
-            "Every recording needs the same inputs and outputs."
-        )
-    return recording.table[column.name]
-
-
-def _widened(column: Column, recording: Recording) -> Column:
-    values = _series(column, recording)
-    if values.dtype != pl.String:
-        return column
-    levels = tuple(dict.fromkeys([*column.levels, *values.drop_nulls().unique().sort()]))
-    if len(levels) > MAX_LEVELS:
-        raise InputError(
-            f'{recording.source}: "{column.name}" holds over {MAX_LEVELS} different texts ({listing(levels, 3)}). '
-            "Make it numbers, or leave it out of the inputs and outputs."
-        )
-    return Column(column.name, "category", levels)
+def _column(name: str, log: Log) -> Column:
+    values = log.table[name]
+    return category(name, values.drop_nulls().unique(), log.source) if values.dtype == pl.String else Column(name)

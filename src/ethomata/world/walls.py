@@ -11,7 +11,7 @@ from ethomata.compiling import kernel
 from ethomata.study.shapes import Arena, Outline
 
 PATIENCE = 30
-# A step that ends on a wall, give or take rounding, has met it.
+# A wall reaches this much past its ends, so that rounding opens no gap at a corner.
 _WHOLE = 1 + 1e-9
 
 
@@ -114,25 +114,26 @@ def _nearest_points(poses: Floats, segments: Floats, circles: Floats, points: Fl
 
 @kernel
 def _first_hit(
-    x: float, y: float, dx: float, dy: float, segments: Floats, circles: Floats
+    x: float, y: float, dx: float, dy: float, segments: Floats, circles: Floats, gap: float
 ) -> tuple[float, float, float]:
-    """The share of the step (dx, dy) at which it first meets a wall, 2 if never, and that wall's normal."""
-    first, normal_x, normal_y = 2.0, 0.0, 0.0
+    """The share of the step (dx, dy) that ends `gap` short of the first wall, 1 if there is none, and its normal."""
+    slack = gap / math.sqrt(dx * dx + dy * dy)
+    first, normal_x, normal_y = 1 + slack, 0.0, 0.0
     for wall in range(len(segments)):
         ox, oy = segments[wall, 0] - x, segments[wall, 1] - y
         wx, wy = segments[wall, 2] - segments[wall, 0], segments[wall, 3] - segments[wall, 1]
         cross = dx * wy - dy * wx
         share, along = (ox * wy - oy * wx) / cross, (ox * dy - oy * dx) / cross
-        if 0 <= share <= _WHOLE and share < first and 1 - _WHOLE <= along <= _WHOLE:
+        if 0 <= share < first and 1 - _WHOLE <= along <= _WHOLE:
             first, normal_x, normal_y = share, wy, -wx
     for wall in range(len(circles)):
         ox, oy, radius = x - circles[wall, 0], y - circles[wall, 1], circles[wall, 2]
         a, b, c = dx * dx + dy * dy, ox * dx + oy * dy, ox * ox + oy * oy - radius * radius
         if b * b >= a * c:
             share = (-b - math.copysign(math.sqrt(b * b - a * c), c)) / a
-            if 0 <= share <= _WHOLE and share < first:
+            if 0 <= share < first:
                 first, normal_x, normal_y = share, ox + share * dx, oy + share * dy
-    return first, normal_x, normal_y
+    return max(first - slack, 0.0) if normal_x or normal_y else 1.0, normal_x, normal_y
 
 
 @kernel
@@ -155,12 +156,9 @@ def _move(poses: Floats, motors: Floats, blocked: Ints, segments: Floats, circle
                 dx, dy = (y - wall_y) * length / clearance, (wall_x - x) * length / clearance
             # No leg crosses a wall, so an agent that starts inside stays inside, however long its step.
             for _ in range(4):
-                share, normal_x, normal_y = _first_hit(x, y, dx, dy, segments, circles)
-                if share > _WHOLE:
-                    x, y, dx, dy = x + dx, y + dy, 0.0, 0.0
-                else:
-                    share = max(share - 0.01 * margin / math.sqrt(dx * dx + dy * dy), 0.0)
-                    x, y, dx, dy = x + share * dx, y + share * dy, (1 - share) * dx, (1 - share) * dy
+                share, normal_x, normal_y = _first_hit(x, y, dx, dy, segments, circles, 0.01 * margin)
+                x, y, dx, dy = x + share * dx, y + share * dy, (1 - share) * dx, (1 - share) * dy
+                if share < 1:
                     into = (dx * normal_x + dy * normal_y) / (normal_x * normal_x + normal_y * normal_y)
                     dx, dy = dx - into * normal_x, dy - into * normal_y
                 wall_x, wall_y, clearance = _nearest_point(x, y, segments, circles)
@@ -169,7 +167,7 @@ def _move(poses: Floats, motors: Floats, blocked: Ints, segments: Floats, circle
                         (x - wall_x) * (margin / clearance - 1),
                         (y - wall_y) * (margin / clearance - 1),
                     )
-                    if _first_hit(x, y, out_x, out_y, segments, circles)[0] > _WHOLE:
+                    if _first_hit(x, y, out_x, out_y, segments, circles, 0.01 * margin)[0] == 1:
                         x, y = x + out_x, y + out_y
             dx, dy = x - poses[row, 0], y - poses[row, 1]
             held = math.sqrt(dx * dx + dy * dy) < 0.5 * length

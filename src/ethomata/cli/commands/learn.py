@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ethomata.cli import arguments as shared
+from ethomata.cli.cluster import add_scheduler
 from ethomata.errors import InputError
 
 # `learn -o *.csv`, with the model's name forgotten, must not cost the first recording.
@@ -20,6 +21,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--actions", type=int, metavar="N", help="how many actions (default: chosen)")
     shared.add_log_columns(parser)
     shared.add_seed(parser)
+    add_scheduler(parser)
     published = parser.add_argument_group("variants of the published method")
     published.add_argument("--table", choices=["rules", "ranked", "unranked"], default="rules")
     published.add_argument("--search", choices=["grow", "em", "em+d"], default="grow")
@@ -33,7 +35,7 @@ def run(arguments: Namespace) -> None:
     output = Path(arguments.output)
     if output.suffix.lower() in _DATA_SUFFIXES.split() and output.exists():
         raise InputError(f"{output}: the model would replace this file of data. Name it like model.ethomata.")
-    options = ("study", "labels", "no_labels", "states", "actions", "seed", "inputs", "outputs")
+    options = ("study", "labels", "no_labels", "states", "actions", "seed", "inputs", "outputs", "client")
     published = ("table", "search", "input_prior")
     model = learn(arguments.files, **{name: getattr(arguments, name) for name in (*options, *published)})
     model.save(arguments.output)

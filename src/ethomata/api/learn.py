@@ -13,6 +13,7 @@ import numpy as np
 
 from ethomata.api import gathering
 from ethomata.api.gathering import Gathered, gather
+from ethomata.api.held_out import report_held_out
 from ethomata.api.model import Model
 from ethomata.api.sources import over_recordings
 from ethomata.errors import InputError
@@ -22,7 +23,6 @@ from ethomata.learning.pipeline import learn_machine
 from ethomata.learning.recounting import recounted, tally
 from ethomata.learning.stages import Stages
 from ethomata.machine.machine import Machine
-from ethomata.machine.training import Training
 from ethomata.progress import say
 from ethomata.recordings.reading import files_of, plan_reading
 from ethomata.recordings.sources import Source
@@ -33,7 +33,6 @@ from ethomata.version import __version__
 from ethomata.world.episodes import UNLABELLED, Episodes
 
 _FEWEST_STEPS = 10
-_OFTEN_CONFUSED = 0.3
 
 
 def learn(
@@ -75,7 +74,6 @@ def learn(
             tallies = list(over_recordings(plan, partial(tally, machine), "Counting rules", cluster, aloud=False))
             machine = replace(machine, switching=recounted(machine.switching, tallies, np.random.default_rng(seed)))
     stages.finish()
-    _report_held_out(machine.training)
     return Model(machine)
 
 
@@ -98,6 +96,7 @@ def _identity(plan: list[Source], options: Options) -> Iterator[bytes]:
 def _machine_of(gathered: Gathered, options: Options) -> Machine:
     with own_threads_only():
         learned = learn_machine(gathered.episodes, gathered.study, options)
+        report_held_out(gathered.episodes, learned.held_out)
         machine = tuned(learned, gathered.episodes, gathered.starts, np.random.default_rng(options.seed))
     training = replace(
         machine.training, version=__version__, frames=gathered.frames, fingerprints=gathered.fingerprints
@@ -132,18 +131,3 @@ def _check_enough(episodes: Episodes) -> None:
             f"The labels name {len(episodes.label_names)} actions, and at most {MAX_STATES} can be learned. "
             "Check the action column, or merge actions."
         )
-
-
-def _report_held_out(training: Training) -> None:
-    totals = {name: total for name, row in training.held_out.items() if (total := sum(row.values()))}
-    if len(totals) < 2:
-        return
-    recalls = ", ".join(f"{name} {training.held_out[name][name] / total:.0%}" for name, total in totals.items())
-    say(f"Labelled frames found again when their bouts were held out: {recalls}.")
-    for name, total in totals.items():
-        for other, count in training.held_out[name].items():
-            if other != name and count >= _OFTEN_CONFUSED * total:
-                say(
-                    f'"{name}" cannot be told apart from "{other}": {count / total:.0%} of it was taken for '
-                    "that. Label more bouts of both, or merge them."
-                )

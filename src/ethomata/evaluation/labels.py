@@ -73,13 +73,17 @@ class LabelScores:
             },
         }
 
-    def __str__(self) -> str:
+    def score_rows(self) -> list[list[str]]:
+        """A heading, and then each action's scores."""
         scores = [
             [one.action, f"{one.frames:,}", percent(one.precision), percent(one.recall), f"{one.bouts:,}"]
             + [percent(value) for value in (one.bout_precision, one.bout_recall)]
             for one in self.actions
         ]
         heading = ["action", "frames", "precision", "recall", "bouts", "bout precision", "bout recall"]
+        return [heading, *scores]
+
+    def __str__(self) -> str:
         names, shown = np.array(self.names), self.confusion.any(0) | self.named_alike
         counts = [
             [name, *(f"{count:,}" for count in row[shown])]
@@ -87,7 +91,7 @@ class LabelScores:
             if row.any()
         ]
         confusion = aligned([["labelled \\ detected", *names[shown]], *counts])
-        return f"{aligned([heading, *scores])}\n\n{confusion}" if self.named_alike else confusion
+        return f"{aligned(self.score_rows())}\n\n{confusion}" if self.named_alike else confusion
 
 
 def score_labels(labels: Ints, detected: Ints, lengths: Ints, names: Sequence[str]) -> LabelScores:

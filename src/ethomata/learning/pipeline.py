@@ -7,7 +7,7 @@ import numpy as np
 from ethomata.actions.features import fit_features
 from ethomata.arrays import Floats, Ints
 from ethomata.learning.discovery import discover_actions, extend_actions
-from ethomata.learning.labelled import actions_from_labels
+from ethomata.learning.labelled import teach_actions
 from ethomata.learning.naming import portrayed
 from ethomata.learning.options import Options
 from ethomata.learning.repertoire import learn_repertoire
@@ -23,11 +23,12 @@ from ethomata.world.episodes import UNLABELLED, Episodes
 
 
 class Learned(NamedTuple):
-    """The machine, and for each row of the episodes its features and the action assigned to it."""
+    """The machine, and by row of the episodes: the features, the action, and that found with its label held out."""
 
     machine: Machine
     encoded: Floats
     assigned: Ints
+    held_out: Ints
 
 
 def learn_machine(episodes: Episodes, study: Study, options: Options) -> Learned:
@@ -36,8 +37,9 @@ def learn_machine(episodes: Episodes, study: Study, options: Options) -> Learned
     encoded = features.of_tracks(episodes.senses, episodes.motors, episodes.lengths)
     paces: Floats = np.ones(len(episodes.lengths))
     confusion: Ints = np.zeros((0, 0), np.int64)
+    held_out = np.full(len(episodes), UNLABELLED)
     if episodes.label_names:
-        found, confusion = actions_from_labels(episodes, features, encoded, study, for_actions, options.input_prior)
+        found, confusion, held_out = teach_actions(episodes, features, encoded, study, for_actions, options.input_prior)
         found = extend_actions(found, episodes, features, encoded, study, options.actions)
     else:
         view = fit_view(episodes)
@@ -71,4 +73,4 @@ def learn_machine(episodes: Episodes, study: Study, options: Options) -> Learned
     if training.paces:
         say(paces_in_words(training.paces))
     machine = Machine(study, episodes.layout, features, actions, switching, found.detector, training)
-    return Learned(machine, encoded, assigned)
+    return Learned(machine, encoded, assigned, held_out)

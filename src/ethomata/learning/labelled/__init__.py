@@ -1,5 +1,5 @@
 """Actions from labelled bouts."""
 
-from ethomata.learning.labelled.teaching import actions_from_labels, clamped
+from ethomata.learning.labelled.teaching import actions_from_labels, clamped, teach_actions
 
-__all__ = ["actions_from_labels", "clamped"]
+__all__ = ["actions_from_labels", "clamped", "teach_actions"]

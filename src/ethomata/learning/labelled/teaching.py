@@ -1,6 +1,7 @@
 """Learn to detect the labelled actions, and let the unlabelled frames refine that."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,17 @@ _TOLERATED_LOSS = 0.01
 # The share of the forest's tries that go to senses, once every action has enough bouts. From fewer, senses
 # would tell where an action happened to be seen rather than what it is.
 _SENSE_SHARE = 0.25
+
+
+class Taught(NamedTuple):
+    """`held_out` is each row's action as detected without its bout's labels, or UNLABELLED where none was tried.
+
+    `confusion` counts those rows by (labelled as, detected as).
+    """
+
+    found: FoundActions
+    confusion: Ints
+    held_out: Ints
 
 
 @dataclass(frozen=True)
@@ -66,14 +78,20 @@ def clamped(evidence: Floats, labels: Ints) -> Floats:
 
 
 def actions_from_labels(
+    episodes: Episodes, features: Features, encoded: Floats, study: Study, rng: np.random.Generator
+) -> tuple[FoundActions, Ints]:
+    """The actions, and their confusion on held-out bouts."""
+    return teach_actions(episodes, features, encoded, study, rng)[:2]
+
+
+def teach_actions(
     episodes: Episodes,
     features: Features,
     encoded: Floats,
     study: Study,
     rng: np.random.Generator,
     input_prior: bool = True,
-) -> tuple[FoundActions, Ints]:
-    """The actions, and how held-out labelled frames were detected: counts of (labelled as, detected as)."""
+) -> Taught:
     labels, actions = episodes.labels, len(episodes.label_names)
     seen = seen_rows(episodes)
     _check_seen(episodes, seen)
@@ -97,6 +115,8 @@ def actions_from_labels(
             held_out[:, inside] = lessons.opinions(*judges, judged[inside])
     blend, detected = choose_blend(Opinions(*held_out), labels[judged], input_prior)
     confusion = np.bincount(labels[judged] * actions + detected, minlength=actions**2).reshape(actions, actions)
+    by_row = np.full(len(labels), UNLABELLED)
+    by_row[judged] = detected
 
     mixtures, forest, prior = lessons.learn(labels, _TREES)
     detector = BlendedDetector(tuple(mixtures), channels, forest, prior, blend)
@@ -104,7 +124,7 @@ def actions_from_labels(
     if few and actions > 1 and np.mean(labels[seen] == UNLABELLED) > 0.5:
         detector, opinions = _self_trained(detector, opinions, lessons)
     evidence = Evidence(clamped(opinions.blended(blend), labels), clamped(opinions.motors, labels))
-    return FoundActions(episodes.label_names, detector, evidence), confusion
+    return Taught(FoundActions(episodes.label_names, detector, evidence), confusion, by_row)
 
 
 def _check_seen(episodes: Episodes, seen: Bools) -> None:

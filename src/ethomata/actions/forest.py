@@ -6,6 +6,7 @@ statistics is ever built.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,6 +18,8 @@ from ethomata.threads import blocks, in_threads
 _TRIES = 12
 _SMALLEST_SPLIT = 8
 _LEAF = -1
+# Most frames are plain to every tree. One on which the trees so far agree this well is not shown to the rest.
+_TREES_AT_ONCE, _AGREED = 8, 0.99
 
 
 class Signals(NamedTuple):
@@ -27,11 +30,11 @@ class Signals(NamedTuple):
     lasts: Ints
 
 
-def signals_of(channels: list[Floats], lengths: Ints) -> Signals:
+def signals_of(values: Floats, lengths: Ints) -> Signals:
+    """`values` is (rows, channels)."""
     ends = np.cumsum(lengths)
-    sums = np.zeros((len(channels), ends[-1] + 1))
-    for running, channel in zip(sums, channels, strict=True):
-        np.cumsum(channel, out=running[1:], dtype=np.float64)
+    sums = np.zeros((values.shape[1], len(values) + 1))
+    _sum_up(np.ascontiguousarray(values, np.float32), sums)
     return Signals(sums, np.repeat(ends - lengths, lengths), np.repeat(ends, lengths))
 
 
@@ -58,14 +61,19 @@ class Forest:
             np.concatenate([forest.shares for forest in forests]),
         )
 
+    @cached_property
+    def reach(self) -> int:
+        """No window goes further from its frame than this."""
+        return int(np.abs(self.splits[:, 1:3].astype(np.int64)).max())
+
     def votes(self, signals: Signals, rows: Ints) -> Floats:
-        """(len(rows), actions): the mean over the trees of the leaves' shares."""
+        """(len(rows), actions): the mean of the leaves' shares over the trees that were asked."""
         votes = np.zeros((len(rows), self.shares.shape[1]), np.float32)
         in_threads(
             lambda part: _vote(*signals, rows[part], self.roots, self.splits, self.cuts, self.shares, votes[part]),
             blocks(len(rows), 2048),
         )
-        return votes / len(self.roots)
+        return votes
 
     def check_against(self, channels: int, actions: int) -> None:
         nodes = len(self.cuts)
@@ -104,9 +112,22 @@ def grow_tree(
 
 
 @kernel
+def _sum_up(values: Floats, sums: Floats) -> None:
+    # In pieces that stay in the cache while each of their channels is read.
+    for first in range(0, len(values), 64):
+        for channel in range(values.shape[1]):
+            total = sums[channel, first]
+            for row in range(first, min(first + 64, len(values))):
+                total += values[row, channel]
+                sums[channel, row + 1] = total
+
+
+@kernel
 def _window_mean(sums: Floats, firsts: Ints, lasts: Ints, row: int, channel: int, before: int, after: int) -> float:
-    start, stop = max(row + min(before, 0), firsts[row]), min(row + max(after, 0) + 1, lasts[row])
-    return (sums[channel, stop] - sums[channel, start]) / (stop - start)
+    # Unsigned indices spare the test for negative ones.
+    start = max(row + min(before, 0), firsts[np.uint64(row)])
+    stop = min(row + max(after, 0) + 1, lasts[np.uint64(row)])
+    return (sums[np.uint64(channel), np.uint64(stop)] - sums[np.uint64(channel), np.uint64(start)]) / (stop - start)
 
 
 @kernel
@@ -121,17 +142,32 @@ def _vote(
     shares: Floats,
     votes: Floats,
 ) -> None:
-    for root in roots:
-        for index in range(len(rows)):
-            node = root
+    waiting, count = np.empty(len(rows), np.uint64), len(rows)
+    for place in range(count):
+        waiting[place] = place
+    for asked in range(1, len(roots) + 1):
+        for place in range(count):
+            index, node = waiting[place], np.uint64(roots[asked - 1])
             while splits[node, 0] != _LEAF:
                 channel, before, after = int(splits[node, 0]), int(splits[node, 1]), int(splits[node, 2])
                 if _window_mean(sums, firsts, lasts, rows[index], channel, before, after) < cuts[node]:
-                    node = splits[node, 3]
+                    node = np.uint64(splits[node, 3])
                 else:
-                    node = splits[node, 3] + 1
+                    node = np.uint64(splits[node, 3] + 1)
             for action in range(votes.shape[1]):
                 votes[index, action] += shares[node, action]
+        if asked % _TREES_AT_ONCE == 0 or asked == len(roots):
+            left = 0
+            for place in range(count):
+                index, top = waiting[place], np.float32(0)
+                for action in range(votes.shape[1]):
+                    top = max(top, votes[index, action])
+                if top < _AGREED * asked and asked < len(roots):
+                    waiting[left], left = index, left + 1
+                else:
+                    for action in range(votes.shape[1]):
+                        votes[index, action] /= asked
+            count = left
 
 
 @kernel
@@ -199,12 +235,7 @@ def _grow(
                     rows[index], rows[middle] = rows[middle], rows[index]
                     middle += 1
             splits[node, 0], splits[node, 1], splits[node, 2], splits[node, 3] = channel, before, after, count
-            spans[count, 0], spans[count, 1], spans[count + 1, 0], spans[count + 1, 1] = (
-                first,
-                middle,
-                middle,
-                last,
-            )
+            spans[count, 0], spans[count, 1], spans[count + 1, 0], spans[count + 1, 1] = first, middle, middle, last
             count += 2
         node += 1
     return count

@@ -10,10 +10,12 @@ from ethomata.actions.linear import LinearMixture, log_densities
 from ethomata.arrays import Floats, Ints
 from ethomata.machine.channels import body_channel_count, body_channels, seen_rows
 from ethomata.machine.input_prior import InputPrior
+from ethomata.threads import blocks, in_threads
 from ethomata.world.episodes import Episodes
 from ethomata.world.triggers import Triggers
 
 _LEAST_VOTE = 0.02
+_ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,16 @@ class Channels:
     spreads: Floats
     features: Ints
 
-    def signals(self, episodes: Episodes, features: Floats) -> Signals:
-        body = [
-            np.nan_to_num((channel - mean) / spread, copy=False)
-            for channel, mean, spread in zip(body_channels(episodes), self.means, self.spreads, strict=True)
-        ]
-        return signals_of([*body, *(features[:, index] for index in self.features)], episodes.lengths)
+    def body(self, episodes: Episodes) -> Floats:
+        """(channels, rows)."""
+        body = np.empty((len(self.means), len(episodes)), np.float32)
+        for own, channel, mean, spread in zip(body, body_channels(episodes), self.means, self.spreads, strict=True):
+            own[:] = (channel - mean) / spread
+            own[np.isnan(own)] = 0
+        return body
+
+    def signals(self, body: Floats, features: Floats, lengths: Ints) -> Signals:
+        return signals_of(np.hstack([body.T, features[:, self.features]]), lengths)
 
 
 @dataclass(frozen=True)
@@ -61,10 +67,26 @@ class BlendedDetector:
         if self.blend.motors:
             evidence += self.blend.motors * log_densities(list(self.mixtures), features, episodes.motors)
         if self.blend.windows:
-            signals = self.channels.signals(episodes, features)
-            seen = np.flatnonzero(seen_rows(episodes))
-            evidence[seen] += self.blend.windows * log_votes(self.forest, signals, seen)
+            self._add_votes(evidence, episodes, features)
         return evidence
+
+    def _add_votes(self, evidence: Floats, episodes: Episodes, features: Floats) -> None:
+        """Block by block, since the running sums of a long recording would fill the memory."""
+        body, seen, tracks, reach = (
+            self.channels.body(episodes),
+            seen_rows(episodes),
+            episodes.tracks,
+            self.forest.reach,
+        )
+
+        def add(block: slice) -> None:
+            around = slice(max(block.start - reach, 0), block.stop + reach)
+            lengths = np.bincount(tracks[around] - tracks[around.start])
+            signals = self.channels.signals(body[:, around], features[around], lengths)
+            rows = block.start + np.flatnonzero(seen[block])
+            evidence[rows] += self.blend.windows * log_votes(self.forest, signals, rows - around.start)
+
+        in_threads(add, blocks(len(episodes), max(_ROWS_AT_ONCE, reach)))
 
     def check_against(self, layout: Layout, features: int, actions: int) -> None:
         body = body_channel_count(len(layout.motors), len(layout.posture))

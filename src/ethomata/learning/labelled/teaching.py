@@ -103,7 +103,7 @@ def teach_actions(
     odds = np.repeat([1 - _SENSE_SHARE, _SENSE_SHARE] / counts.clip(1), counts)
     triggers = usable_triggers(study.triggers)
     floors = scale_floors(episodes.motors, episodes.layout.spatial)
-    signals = channels.signals(episodes, encoded)
+    signals = channels.signals(channels.body(episodes), encoded, episodes.lengths)
     lessons = _Lessons(episodes, seen, encoded, floors, signals, odds, triggers, combinations(triggers, episodes), rng)
 
     folds = assign_folds(episodes, seen)

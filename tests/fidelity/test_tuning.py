@@ -1,3 +1,4 @@
+import secrets
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from ethomata.examples.written import Steering, written_machine
 from ethomata.fidelity import tuning
 from ethomata.learning.options import Options
 from ethomata.learning.pipeline import learn_machine
+from ethomata.learning.stages import Stages
 from ethomata.machine.action import Action
 from ethomata.machine.switching import State
 from ethomata.recordings.reading import read_recordings
@@ -35,7 +37,7 @@ def moths():
     tracks = true.simulate(agents=6, frames=3000)
     (recording,) = read_recordings(tracks, STUDY)
     episodes, start = observe(recording, STUDY), start_of(recording, STUDY, np.random.default_rng(0))
-    return tracks, learn_machine(episodes, STUDY, Options()), episodes, [start]
+    return tracks, learn_machine(episodes, STUDY, Options(), Stages([secrets.token_bytes()])), episodes, [start]
 
 
 def with_weights(learned, episodes, weights):

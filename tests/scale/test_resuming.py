@@ -6,7 +6,7 @@ import pytest
 import ethomata
 from ethomata.api import learn as learning
 from ethomata.examples.foraging import STUDY
-from ethomata.learning import stages
+from ethomata.learning import pipeline, stages
 
 
 def interrupt(*_):
@@ -34,6 +34,8 @@ def test_a_resumed_run_skips_finished_stages_and_gives_the_same_model(interrupte
     file, cache = interrupted
     with monkeypatch.context() as patch:
         patch.setattr(learning, "gather", interrupt)
+        for done in ("teach_actions", "learn_switching", "learn_repertoire"):
+            patch.setattr(pipeline, done, interrupt)
         resumed = ethomata.learn(file, study=STUDY)
     assert not list(cache.rglob("*.npz"))
     assert saved(resumed, tmp_path) == saved(ethomata.learn(file, study=STUDY), tmp_path)

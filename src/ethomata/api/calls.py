@@ -11,7 +11,7 @@ _MOST_NAMES = 40
 
 def command_of(verb: str, files: object, **options: object) -> str:
     """Options that are None, False or empty are left out, and one with several values is repeated."""
-    names = [named(one, "TABLE") for one in listed(files)]
+    names = [str(named(one, "TABLE")) for one in listed(files)]
     words = ["ethomata", verb, *names[:_MOST_NAMES], *["..."] * (len(names) > _MOST_NAMES)]
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")

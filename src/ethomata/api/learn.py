@@ -12,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ethomata.api import gathering
+from ethomata.api.calls import command_of, named
 from ethomata.api.gathering import Gathered, gather
 from ethomata.api.held_out import report_held_out
 from ethomata.api.model import Model
@@ -24,7 +25,7 @@ from ethomata.learning.recounting import recounted, tally
 from ethomata.learning.stages import Stages
 from ethomata.machine.machine import Machine
 from ethomata.progress import say
-from ethomata.recordings.reading import files_of, plan_reading
+from ethomata.recordings.reading import files_of, listed, plan_reading
 from ethomata.recordings.sources import Source
 from ethomata.spreading import Cluster, connected
 from ethomata.study.loading import StudySource, load_study
@@ -63,18 +64,35 @@ def learn(
     if no_labels and labels is not None:
         raise InputError("Labels were both given and turned off. Leave out --labels or --no-labels.")
     options, world = Options(states, actions, seed, table, search, input_prior), load_study(study)
+    files, labels = listed(files), None if labels is None else listed(labels)
+    inputs, outputs = ([names] if isinstance(names, str) else list(names) for names in (inputs, outputs))
     plan = plan_reading(files, world, labels=labels, use_labels=not no_labels, inputs=inputs, outputs=outputs)
     stages = Stages(_identity(plan, options))
     with connected(client) as cluster:
         gathered = stages.run("reading", Gathered, lambda: gather(plan, world, seed, cluster))
         _check_enough(gathered.episodes)
         say(_what_is_used(gathered))
-        machine = stages.run("the machine", Machine, lambda: _machine_of(gathered, options))
+        machine = _machine_of(gathered, options, stages)
         if not gathered.whole:
             tallies = list(over_recordings(plan, partial(tally, machine), "Counting rules", cluster, aloud=False))
             machine = replace(machine, switching=recounted(machine.switching, tallies, np.random.default_rng(seed)))
     stages.finish()
-    return Model(machine)
+    call = command_of(
+        "learn",
+        files,
+        study=named(study, "STUDY"),
+        labels=[named(one, "LABELS") for one in listed(labels)],
+        no_labels=no_labels,
+        states=states,
+        actions=actions,
+        inputs=",".join(inputs) or None,
+        outputs=",".join(outputs) or None,
+        seed=seed,
+        table=None if table == "rules" else table,
+        search=None if search == "grow" else search,
+        no_input_prior=not input_prior,
+    )
+    return Model(replace(machine, training=replace(machine.training, call=call)))
 
 
 def _identity(plan: list[Source], options: Options) -> Iterator[bytes]:
@@ -93,11 +111,12 @@ def _identity(plan: list[Source], options: Options) -> Iterator[bytes]:
                 yield str(error).encode()
 
 
-def _machine_of(gathered: Gathered, options: Options) -> Machine:
+def _machine_of(gathered: Gathered, options: Options, stages: Stages) -> Machine:
     with own_threads_only():
-        learned = learn_machine(gathered.episodes, gathered.study, options)
+        learned = learn_machine(gathered.episodes, gathered.study, options, stages)
         report_held_out(gathered.episodes, learned.held_out)
-        machine = tuned(learned, gathered.episodes, gathered.starts, np.random.default_rng(options.seed))
+        rng = np.random.default_rng(options.seed)
+        machine = stages.run("tuning", Machine, lambda: tuned(learned, gathered.episodes, gathered.starts, rng))
     training = replace(
         machine.training, version=__version__, frames=gathered.frames, fingerprints=gathered.fingerprints
     )

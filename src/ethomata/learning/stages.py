@@ -63,7 +63,7 @@ class Stages:
         arrays: dict[str, Any] = {}
 
         def keep(array: Any) -> str:
-            arrays[name := f"array{len(arrays)}"] = array
+            arrays[name := f"array{len(arrays)}"] = np.ascontiguousarray(array)
             return name
 
         document = np.frombuffer(json.dumps(encode(value, kind, keep)).encode(), np.uint8)

@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Callable, Mapping
 from functools import cache
-from types import NoneType, UnionType
+from types import GenericAlias, NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -69,6 +69,8 @@ def decode(data: Any, hint: Any, fetch: Callable[[str], Any]) -> Any:
         return _built(KINDS[hint][data["kind"]] if hint in KINDS else hint, data["fields"], fetch)
     if dataclasses.is_dataclass(hint):
         return _built(hint, data, fetch)
+    if issubclass(hint, tuple):
+        return hint(*decode(data, GenericAlias(tuple, tuple(_hints(hint).values())), fetch))
     if issubclass(hint, BaseModel):
         return hint.model_validate(data)
     if hint is float:

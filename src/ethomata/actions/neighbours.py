@@ -14,13 +14,18 @@ from ethomata.actions.controller import Situation
 from ethomata.arrays import Floats, Ints
 from ethomata.compiling import vector_kernel
 
-NEIGHBOURS = 12
+NEIGHBOURS = 8
 _LEAF = 32
 _MOST_LEAVES = 8
 # Examples and queries get one more coordinate, spread evenly over this range. Otherwise an agent whose situation
 # changes slowly would draw from the same few examples for long, and take on their chance bias.
 _TIE_BREAK = 1.0
 _FAR = 1e6
+_GRADES = 2**24
+# The search takes this many axes at a time. With fewer, LLVM unrolls the loop over a leaf and uses no vectors.
+_GROUP = 4
+# Positive floats are ordered as their bits are. With an index in the last byte, the least key also says which it is.
+_INDEX, _NO_KEY = 255, 2**31 - 1
 
 
 class _Tree(NamedTuple):
@@ -37,8 +42,8 @@ class _Tree(NamedTuple):
 class NeighbourController:
     """Example e lies at distance d = |weights * (examples[e] - features[used])| and did `motors[e]`.
 
-    One of the NEIGHBOURS nearest is drawn, with odds exp(-d^2). The examples are in random order, and a
-    feature above all of theirs counts as their highest.
+    The examples are dealt into NEIGHBOURS packs. The nearest of each pack is found, and one of those is drawn,
+    with odds exp(-d^2). The examples are in random order, and a feature above all of theirs counts as their highest.
     """
 
     used: Ints
@@ -66,25 +71,32 @@ class NeighbourController:
     def _tree(self) -> _Tree:
         count = len(self.motors)
         leaves = 2 ** math.ceil(math.log2(max(count / _LEAF, 1)))
-        points = np.column_stack([self.examples * self.weights, np.linspace(0, _TIE_BREAK, count)])
+        points = np.zeros((-(-(len(self.used) + 1) // _GROUP) * _GROUP, count))
+        points[: len(self.used)], points[-1] = (self.examples * self.weights).T, np.linspace(0, _TIE_BREAK, count)
+        lowest, highest = points.min(1), points.max(1)
+        grading = (_GRADES - 1) / np.maximum(highest - lowest, 1e-30)
         axes, cuts = np.zeros(leaves, np.int64), np.zeros(leaves)
-        order, nodes = np.arange(count), 1
+        places = order = np.arange(count)
+        nodes = 1
         while nodes < leaves:
             edges = np.arange(2 * nodes + 1) * count // (2 * nodes)
             firsts, sizes = edges[:-1:2], np.diff(edges[::2])
-            here = points[order]
-            spread = np.add.reduceat(here**2, firsts) - np.add.reduceat(here, firsts) ** 2 / sizes[:, None]
-            axes[nodes : 2 * nodes] = axis = spread.argmax(1)
-            values = here[np.arange(count), np.repeat(axis, sizes)]
-            ranked = np.lexsort((values, np.repeat(np.arange(nodes), sizes)))
-            order, cuts[nodes : 2 * nodes] = order[ranked], values[ranked][edges[1::2]]
+            spreads = [np.add.reduceat(one**2, firsts) - np.add.reduceat(one, firsts) ** 2 / sizes for one in points]
+            axes[nodes : 2 * nodes] = np.argmax(spreads, 0)
+            node = np.repeat(np.arange(nodes), sizes)
+            axis = axes[nodes + node]
+            values = points[axis, places]
+            # One whole number for node, value and place sorts many times faster than the three do.
+            grades = ((values - lowest[axis]) * grading[axis]).astype(np.int64)
+            ranked = np.sort((node * _GRADES + grades) * count + places) % count
+            points, order, cuts[nodes : 2 * nodes] = points.take(ranked, 1), order[ranked], values[ranked[edges[1::2]]]
             nodes *= 2
         edges = np.arange(leaves + 1) * count // leaves
         slots = edges[:-1, None] + np.arange(_LEAF)
-        members = order[slots.clip(max=count - 1)]
-        padded = np.where((slots < edges[1:, None])[:, :, None], points[members], _FAR)
-        by_leaf = np.ascontiguousarray(padded.transpose(0, 2, 1), np.float32)
-        return _Tree(axes, cuts, by_leaf, self.motors[members.ravel()].astype(np.float64), points.max(0))
+        members = slots.clip(max=count - 1)
+        padded = np.where(slots < edges[1:, None], points[:, members], _FAR)
+        by_leaf = np.ascontiguousarray(padded.transpose(1, 0, 2), np.float32)
+        return _Tree(axes, cuts, by_leaf, self.motors[order[members.ravel()]].astype(np.float64), highest)
 
 
 def neighbour_controller(features: Floats, motors: Floats, weights: Floats) -> NeighbourController:
@@ -107,54 +119,63 @@ def _sample(
     draws: Floats,
     motors: Floats,
 ) -> None:
-    """Search the most promising leaves first, and at most _MOST_LEAVES of them."""
+    """Search the most promising leaves first, and at most _MOST_LEAVES of them. A slot's pack is its remainder."""
     leaves, dimensions = points.shape[0], points.shape[1]
-    query, squared = np.empty(dimensions, np.float32), np.empty(_LEAF, np.float32)
-    best, found = np.empty(NEIGHBOURS, np.float32), np.empty(NEIGHBOURS, np.int64)
-    waiting, bounds = np.empty(32 * _MOST_LEAVES, np.int64), np.empty(32 * _MOST_LEAVES)
+    query, odds = np.empty(dimensions, np.float32), np.empty(NEIGHBOURS)
+    squared, bounds = np.empty((_MOST_LEAVES, _LEAF), np.float32), np.empty(_INDEX + 1, np.float32)
+    squared_bits, bound_keys = squared.view(np.int32), bounds.view(np.int32)
+    best = np.empty(NEIGHBOURS, np.int32)
+    visited, waiting = np.empty(_MOST_LEAVES, np.int64), np.empty(len(bounds), np.int64)
+    for axis in range(dimensions):
+        query[axis] = 0
     for row in range(len(agents)):
-        for axis in range(dimensions - 1):
+        for axis in range(len(used)):
             query[axis] = min(features[agents[row], used[axis]] * weights[axis], ceilings[axis])
         query[dimensions - 1] = _TIE_BREAK * draws[row, 0]
-        for rank in range(NEIGHBOURS):
-            best[rank], found[rank] = _FAR * _FAR / 4, 0
-        waiting[0], bounds[0], count = 1, 0.0, 1
-        for _ in range(_MOST_LEAVES):
-            nearest = 0
-            for index in range(1, count):
-                if bounds[index] < bounds[nearest]:
-                    nearest = index
-            node, bound = waiting[nearest], bounds[nearest]
-            if count == 0 or bound >= best[NEIGHBOURS - 1]:
-                break
-            count -= 1
-            waiting[nearest], bounds[nearest] = waiting[count], bounds[count]
+        for pack in range(NEIGHBOURS):
+            best[pack] = _NO_KEY
+        node, bound, count = 1, 0.0, 0
+        for visit in range(_MOST_LEAVES):
             while node < leaves:
                 gap = query[axes[node]] - cuts[node]
-                node = 2 * node + (gap >= 0)
-                if bound + gap * gap < best[NEIGHBOURS - 1]:
-                    waiting[count], bounds[count] = node ^ 1, bound + gap * gap
-                    count += 1
-            leaf = node - leaves
+                node = 2 * node + int(gap >= 0)
+                waiting[count], bounds[count] = node ^ 1, bound + gap * gap
+                bound_keys[count] = bound_keys[count] & ~_INDEX | count
+                count += 1
+            visited[visit] = leaf = node - leaves
             for slot in range(_LEAF):
-                squared[slot] = 0
-            for axis in range(dimensions):
+                squared[visit, slot] = 0
+            for group in range(dimensions // _GROUP):
+                axis = _GROUP * group
+                q0, q1, q2, q3 = query[axis], query[axis + 1], query[axis + 2], query[axis + 3]
                 for slot in range(_LEAF):
-                    apart = points[leaf, axis, slot] - query[axis]
-                    squared[slot] += apart * apart
-            for slot in range(_LEAF):
-                rank = NEIGHBOURS - 1
-                if squared[slot] < best[rank]:
-                    while rank and squared[slot] < best[rank - 1]:
-                        best[rank], found[rank] = best[rank - 1], found[rank - 1]
-                        rank -= 1
-                    best[rank], found[rank] = squared[slot], leaf * _LEAF + slot
-        total = 0.0
-        for rank in range(NEIGHBOURS):
-            total += math.exp(best[0] - best[rank])
-            bounds[rank] = total
-        rank = 0
-        while rank < NEIGHBOURS - 1 and bounds[rank] <= draws[row, 1] * total:
-            rank += 1
+                    d0, d1 = points[leaf, axis, slot] - q0, points[leaf, axis + 1, slot] - q1
+                    d2, d3 = points[leaf, axis + 2, slot] - q2, points[leaf, axis + 3, slot] - q3
+                    squared[visit, slot] += d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
+            worst, promising = 0, _NO_KEY
+            for pack in range(NEIGHBOURS):
+                key = best[pack]
+                for slot in range(pack, _LEAF, NEIGHBOURS):
+                    key = min(key, squared_bits[visit, slot] & ~_INDEX | visit * _LEAF + slot)
+                best[pack], worst = key, max(worst, key)
+            for index in range(count):
+                promising = min(promising, bound_keys[index])
+            if promising >= worst:
+                break
+            index = promising & _INDEX
+            node, bound = waiting[index], bounds[index]
+            bound_keys[index] = _NO_KEY
+        nearest, total = math.inf, 0.0
+        for pack in range(NEIGHBOURS):
+            found = best[pack] & _INDEX
+            odds[pack] = squared[found // _LEAF, found % _LEAF]
+            nearest = min(nearest, odds[pack])
+        for pack in range(NEIGHBOURS):
+            total += math.exp(nearest - odds[pack])
+            odds[pack] = total
+        drawn = 0
+        for pack in range(NEIGHBOURS - 1):
+            drawn += int(odds[pack] <= draws[row, 1] * total)
+        found = best[drawn] & _INDEX
         for motor in range(motors.shape[1]):
-            motors[row, motor] = examples[found[rank], motor]
+            motors[row, motor] = examples[visited[found // _LEAF] * _LEAF + found % _LEAF, motor]

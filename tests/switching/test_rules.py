@@ -195,3 +195,37 @@ def test_the_rules_give_the_median_of_bouts_that_are_far_from_geometric(seed):
     ]
     median = 1 + np.sum(np.cumprod(1 - np.array(rates)) > 0.5)
     assert median == pytest.approx(np.median(lengths[::2]), rel=0.16)
+
+
+def test_two_pairs_that_share_a_sense_are_both_found():
+    def step(state, age, row):
+        if state != "roam":
+            return "roam" if DRAWS[row] < 0.06 else state
+        if LIGHT[row] > 0.3 and HEAT[row] > 0.3:
+            return "bask"
+        return "hide" if LIGHT[row] < -0.5 and NOISE[row] > 0.6 else state
+
+    switching = learned(walk(ROWS, "roam", step), SENSES)
+    assert {way for way in ways(switching) if way[0] == "roam"} == {
+        ("roam", "bask", "heat_high_and_light_high"),
+        ("roam", "hide", "light_low_and_noise_high"),
+    }
+
+
+def test_noise_on_a_sense_makes_no_second_rule():
+    measured = LIGHT + np.random.default_rng(1).normal(0, 0.03, ROWS)
+    switching = learned(hiding(LIGHT > 1.2), SENSES | {"light": measured})
+    assert ways(switching) == {("roam", "hide", "light_high"), ("hide", "roam", None)}
+    assert switching.thresholds[0].value == pytest.approx(1.2, rel=0.06)
+
+
+def test_labels_that_are_a_frame_off_make_no_second_rule():
+    scared = LIGHT > 1.5
+    early = np.roll(scared, -1) & (NOISE > 0.8)
+    switching = learned(hiding(scared | early), {"light": LIGHT}, {"triggers": {"bright": "light > 1.5"}})
+    assert only_rule(switching, "roam").when == "bright"
+
+
+def test_a_chance_that_truly_rises_in_two_steps_keeps_both():
+    switching = learned(hiding(DRAWS[::-1] < np.select([LIGHT > 1.3, LIGHT > 0], [0.9, 0.06])), SENSES)
+    assert sorted(each.value for each in switching.thresholds) == pytest.approx([0, 1.3], abs=0.1)

@@ -9,8 +9,10 @@ from switching.made_logs import episodes_of, plan, wander
 
 from ethomata.actions.columns import Column
 from ethomata.actions.functions import FunctionController
+from ethomata.api.model import Model
 from ethomata.errors import InputError
-from ethomata.learning.sampled import actions_from_controllers
+from ethomata.learning.options import Options
+from ethomata.learning.sampled import actions_from_controllers, machine_from_controllers
 from ethomata.study.schema import Study
 
 RNG = np.random.default_rng(0)
@@ -23,9 +25,13 @@ def steering(sign):
     return lambda senses, rng: {"steer": rng.normal(sign * senses["light"], 0.3)}
 
 
-def found(laws, labelled=False, steer=STEER):
+def steered(labelled=False, steer=STEER):
     episodes = episodes_of(ACTIONS, {"light": LIGHT}, labelled=labelled)
-    episodes = replace(episodes, motors=steer[:, None], layout=replace(episodes.layout, motors=(Column("steer"),)))
+    return replace(episodes, motors=steer[:, None], layout=replace(episodes.layout, motors=(Column("steer"),)))
+
+
+def found(laws, labelled=False, steer=STEER):
+    episodes = steered(labelled, steer)
     controllers = {name: FunctionController(name, law, ("steer",)) for name, law in laws.items()}
     return actions_from_controllers(
         episodes, np.empty((len(ACTIONS), 0)), Study(), controllers, np.random.default_rng(1)
@@ -37,6 +43,16 @@ def test_sampled_evidence_is_near_the_true_density():
     errors = (motor[:, 0] - stats.norm.logpdf(STEER, LIGHT, 0.3))[ACTIONS == "follow"]
     assert abs(errors.mean()) < 0.1
     assert np.median(np.abs(errors)) < 0.25
+
+
+def test_a_machine_over_given_controllers_needs_no_labels_and_runs_them():
+    laws = {"follow": steering(1), "flee": steering(-1)}
+    model = Model(machine_from_controllers(steered(), Study(), laws, Options()))
+    assert [state["share"] for state in model.to_dict()["states"]] == pytest.approx([0.5, 0.5], abs=0.03)
+    agent = model.agent()
+    steps = [(agent.step({"light": 2.0})["steer"], agent.action) for _ in range(600)]
+    assert all((steer > 0) == (action == "follow") for steer, action in steps)
+    assert 16 <= np.count_nonzero(np.diff([steer > 0 for steer, _ in steps])) <= 24
 
 
 def test_labels_are_kept_and_lost_motors_say_nothing():

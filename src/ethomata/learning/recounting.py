@@ -8,6 +8,7 @@ import numpy as np
 from ethomata import iohmm
 from ethomata.arrays import Floats
 from ethomata.learning.labelled import clamped
+from ethomata.learning.switching.intervals import probability_interval, resampled
 from ethomata.machine.counting import counts_along
 from ethomata.machine.decoding import problem_of
 from ethomata.machine.machine import Machine
@@ -50,19 +51,17 @@ def tally(machine: Machine, recording: Recording) -> Tally:
 
 def recounted(switching: Switching, tallies: Sequence[Tally], rng: np.random.Generator) -> Switching:
     """The M-step. The rules stay; their counts, probabilities and intervals become those of all the data."""
-    from ethomata.learning.switching.finishing import _interval
-
     fired, chances = (
         np.concatenate(parts) for parts in zip(*((one.fired, one.chances) for one in tallies), strict=True)
     )
-    resamples = rng.multinomial(len(fired), np.full(len(fired), 1 / len(fired)), 200).astype(np.float64)
+    resamples = resampled(len(fired), rng)
     fixed = {(rule.source, rule.when) for rule in switching.rules if rule.pinned or rule.assumed}
     rules = []
     for rule, own_fired, own_chances in zip(switching.rules, fired.T, chances.T, strict=True):
         count, total = float(own_fired.sum()), float(own_chances.sum())
         rule = replace(rule, count=count, chances=total)
         if count and (rule.source, rule.when) not in fixed:
-            interval = _interval(count / total, own_fired, own_chances, resamples)
+            interval = probability_interval(count / total, own_fired, own_chances, resamples)
             rule = replace(rule, probability=count / total, interval=interval)
         rules.append(rule)
     frames = np.sum([one.frames for one in tallies], axis=0)

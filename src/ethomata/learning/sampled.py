@@ -1,20 +1,51 @@
-"""Find given controllers' actions in episodes, as the published method does: by running them."""
+"""Learn over controllers that are given. As in the published method, they are detected by running them."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from ethomata.actions.controller import Controller
+from ethomata.actions.features import fit_features
+from ethomata.actions.functions import FunctionController, Law
 from ethomata.actions.linear import scale_floors
 from ethomata.arrays import Floats, Ints
 from ethomata.errors import InputError, suggestion
+from ethomata.learning.handling import handling_rates
+from ethomata.learning.labelled import clamped
+from ethomata.learning.options import Options
+from ethomata.learning.switching import learn_switching
+from ethomata.machine.action import Action
+from ethomata.machine.decoding import decode
 from ethomata.machine.detection import Evidence, FoundActions
 from ethomata.machine.input_prior import combinations, fit_input_prior, usable_triggers
+from ethomata.machine.machine import Machine
 from ethomata.machine.sampled import SampledDetector, drawn_motors, situation_of
+from ethomata.machine.training import Training, sense_ranges
 from ethomata.study.schema import Study
 from ethomata.world.episodes import UNLABELLED, Episodes
 
 _TRIAL_ROWS = 2000
+
+
+def machine_from_controllers(episodes: Episodes, study: Study, laws: Mapping[str, Law], options: Options) -> Machine:
+    """A machine whose actions are these Python functions, unchanged. Only its switching is learned."""
+    if options.actions not in (None, len(laws)):
+        raise InputError(f"actions: there are {len(laws)} controllers, and each is an action. Leave it out.")
+    layout, (for_actions, for_switching) = episodes.layout, np.random.default_rng(options.seed).spawn(2)
+    motors = tuple(column.name for column in layout.motors)
+    controllers = {name: FunctionController(name, law, motors) for name, law in laws.items()}
+    features = fit_features(layout, episodes.senses, episodes.motors, episodes.lengths)
+    encoded = features.of_tracks(episodes.senses, episodes.motors, episodes.lengths)
+    found = actions_from_controllers(episodes, encoded, study, controllers, for_actions, options.input_prior)
+    switching = learn_switching(
+        episodes, found, study, for_switching, states=options.states, table=options.table, search=options.search
+    )
+    assigned = decode(switching, found.names, episodes, found.evidence.detected).actions
+    rates = handling_rates(episodes, assigned, len(laws)).tolist() if layout.spatial else [()] * len(laws)
+    actions = tuple(Action(name, one, *rate) for (name, one), rate in zip(controllers.items(), rates, strict=True))
+    labelled = int(np.count_nonzero(episodes.labels != UNLABELLED))
+    training = Training(seed=options.seed, labelled_frames=labelled, ranges=sense_ranges(episodes))
+    return Machine(study, layout, features, actions, switching, found.detector, training)
 
 
 def actions_from_controllers(
@@ -28,8 +59,7 @@ def actions_from_controllers(
     """Labels are not needed. Where there are some they are kept, and give the input prior."""
     names = tuple(controllers)
     detector = sampled_detector(episodes, encoded, study, controllers, rng, input_prior)
-    motor, labels = detector.log_densities(episodes, encoded), _labels(episodes, names)[:, None]
-    motor[(labels != UNLABELLED) & (labels != np.arange(len(names)))] = -np.inf
+    motor = clamped(detector.log_densities(episodes, encoded), _labels(episodes, names))
     return FoundActions(names, detector, Evidence(detector.with_prior(episodes, motor), motor))
 
 

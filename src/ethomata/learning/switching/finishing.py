@@ -4,26 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from ethomata.arrays import Floats, Ints
+from ethomata.arrays import Floats
 from ethomata.learning.switching.draft import Assembled, Draft, assemble
 from ethomata.learning.switching.history import History, spread_out
+from ethomata.learning.switching.intervals import probability_interval, resampled
 from ethomata.learning.switching.questions import Conditions
 from ethomata.learning.switching.thresholds import cuts_of, interval, pull_on
 from ethomata.machine.switching import Switching, Threshold
 from ethomata.world.triggers import NO, YES, Triggers
 
-_RESAMPLES, _SAMPLED_ROWS = 200, 20_000
-_NORMAL_95 = 1.96
+_SAMPLED_ROWS = 20_000
 
 
 def finished(draft: Draft, history: History, rng: np.random.Generator) -> Switching:
     made = assemble(draft, history)
-    blocks = made.fired.shape[1]
-    resamples = rng.multinomial(blocks, np.full(blocks, 1 / blocks), _RESAMPLES).astype(np.float64)
+    resamples = resampled(made.fired.shape[1], rng)
     rules = tuple(
         rule
         if rule.pinned or not rule.chances
-        else replace(rule, interval=_interval(rule.probability, fired, chances, resamples))
+        else replace(rule, interval=probability_interval(rule.probability, fired, chances, resamples))
         for rule, fired, chances in zip(made.switching.rules, made.fired, made.chances, strict=True)
     )
     states = tuple(
@@ -31,16 +30,6 @@ def finished(draft: Draft, history: History, rng: np.random.Generator) -> Switch
         for index, state in enumerate(made.switching.states)
     )
     return replace(made.switching, states=states, rules=rules, thresholds=_thresholds(made, history, resamples))
-
-
-def _interval(probability: float, fired: Ints, chances: Ints, resamples: Floats) -> tuple[float, float]:
-    """From resampled blocks, and never narrower than Wilson's interval, which takes frames as independent."""
-    drawn = resamples @ chances
-    low, high = np.quantile((resamples @ fired)[drawn > 0] / drawn[drawn > 0], [0.025, 0.975])
-    count, total, square = fired.sum(), chances.sum(), _NORMAL_95**2
-    middle = (count + square / 2) / (total + square)
-    reach = _NORMAL_95 * np.sqrt(count * (1 - count / total) + square / 4) / (total + square)
-    return float(max(min(low, middle - reach, probability), 0)), float(min(max(high, middle + reach, probability), 1))
 
 
 def _holds(switching: Switching, history: History, state: int) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """A path of states as cases to learn from: on each frame a state either stayed or left for another."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -66,21 +67,24 @@ def _on_or_off(values: Floats) -> bool:
 
 
 class History:
-    """`before` is the state that each row found, `ages` how long that had run, and `path` where it went.
+    """`before` is the state that each row found, `ages` how long that had run, and `path` where it went."""
 
-    The `strays` are rows whose switches are taken for errors, and are no cases.
-    """
-
-    def __init__(self, setting: Setting, path: Ints, states: int, strays: Ints | None = None) -> None:
+    def __init__(self, setting: Setting, path: Ints, states: int) -> None:
         self.setting, self.path, self.states = setting, path, states
         self.before, self.ages = earlier_states(setting.episodes, path)
-        self._counted = setting.witnessed.copy()
-        self._counted[[] if strays is None else strays] = False
+        self._counted = setting.witnessed
         self._cases: dict[int, Cases] = {}
 
     def along(self, path: Ints) -> "History":
         """The history of that path; this very one if the path is the same."""
         return self if np.array_equal(path, self.path) else History(self.setting, path, self.states)
+
+    def without(self, strays: Ints) -> "History":
+        """The same, but the switches into these rows are taken for errors, and are no cases."""
+        other = copy(self)
+        other._counted, other._cases = self._counted.copy(), {}
+        other._counted[strays] = False
+        return other
 
     @cached_property
     def given(self) -> dict[str, Bools]:

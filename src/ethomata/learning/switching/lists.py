@@ -6,13 +6,13 @@ a rule must still matter as well as be real.
 """
 
 import math
-from collections.abc import Iterable, Iterator
-from itertools import permutations
+from collections.abc import Iterable
 
 import numpy as np
 
 from ethomata.arrays import Floats, Ints
 from ethomata.learning.switching.durations import FEW, few_and_regular, fit_to_run
+from ethomata.learning.switching.edits import additions, edits
 from ethomata.learning.switching.history import FOLDS, Cases
 from ethomata.learning.switching.questions import Condition, Conditions, Question
 from ethomata.learning.switching.thresholds import fit_of, proposals, tuned
@@ -36,8 +36,7 @@ def price(question: Question, cases: Cases) -> float:
         searched = 3 + math.log(2 * len(setting.probes)) + choices * (question.kind == "cut")
         searched += _beyond_the_study(cases)
     # A thing that is there makes a likelier trigger than one that is not.
-    absent = question.kind != "cut" and not question.wanted
-    return searched + 0.5 * absent + _PRICE_PER_EXIT * cases.exits
+    return searched + 0.5 * question.absent + _PRICE_PER_EXIT * cases.exits
 
 
 def _beyond_the_study(cases: Cases) -> float:
@@ -49,7 +48,7 @@ class Scores:
     """Scores of lists made of some questions. Cases that answer them all alike are counted together, once."""
 
     def __init__(self, cases: Cases, questions: Iterable[Question], fixed: Conditions = ()) -> None:
-        asked = sorted({*questions, *_questions(fixed)})
+        asked = sorted({*(side for each in questions for side in (each, each.opposite)), *_questions(fixed)})
         answers = np.array([cases.answers(question) for question in asked], bool).reshape(-1, len(cases.rows))
         numbers, examples = patterns(answers.view(np.int8).T)
         self._width = int(cases.outcomes.max()) + 1
@@ -61,6 +60,7 @@ class Scores:
         self._pair_price = 1 + _PRICE_PER_EXIT * cases.exits + _beyond_the_study(cases) / 2
         self._step_price = 3 + _PRICE_PER_EXIT * cases.exits
         self._fixed = fixed
+        self._known: dict[Conditions, float] = {}
 
     def counts(self, conditions: Conditions) -> Floats:
         """(ranks, folds, outcomes). The fixed conditions come first."""
@@ -74,6 +74,11 @@ class Scores:
         return (deciding @ self._counts).reshape(-1, FOLDS, self._width)
 
     def __call__(self, conditions: Conditions) -> float:
+        if conditions not in self._known:
+            self._known[conditions] = self._score(conditions)
+        return self._known[conditions]
+
+    def _score(self, conditions: Conditions) -> float:
         counts = self.counts(conditions)
         totals = counts.sum(1)[len(self._fixed) :]
         if not (exits := totals[:-1, 1:].sum(1)).all():
@@ -121,7 +126,7 @@ def learn_list(cases: Cases, fixed: Conditions = ()) -> tuple[Conditions, float]
     for _ in range(2 * MOST_CONDITIONS if cases.exits else 0):
         offers = _offers(cases, fixed, best, proposed)
         scores = Scores(cases, [*_questions(best), *(each for offer in offers for each in offer)], fixed)
-        grown = max(_additions(best, offers), key=scores, default=best)
+        grown = max(additions(best, offers), key=scores, default=best)
         if grown == best or scores(grown) < score - _TUNING_GAIN:
             break
         grown = tuned(cases, (*fixed, *_tidied(grown, scores)))[len(fixed) :]
@@ -130,14 +135,14 @@ def learn_list(cases: Cases, fixed: Conditions = ()) -> tuple[Conditions, float]
         if scores(grown) <= score + 1e-6 or len(grown) > MOST_CONDITIONS:
             break
         best, score = grown, scores(grown)
-    return best, score
+    return _plainest(cases, fixed, best), score
 
 
 def tidy_list(cases: Cases, fixed: Conditions, conditions: Conditions) -> Conditions:
     """A list found on another path, less what these cases do not bear out, and with its thresholds tuned."""
     if not cases.exits:
         return ()
-    kept = _tidied(conditions, Scores(cases, _questions(conditions), fixed))
+    kept = _plainest(cases, fixed, _tidied(conditions, Scores(cases, _questions(conditions), fixed)))
     return fit_to_run(cases, fixed, tuned(cases, (*fixed, *kept))[len(fixed) :])
 
 
@@ -169,31 +174,20 @@ def _promising(cases: Cases, among: Ints, given: list[Question]) -> list[Questio
     return [side for _, question in best for side in (question, question.opposite)]
 
 
-def _additions(conditions: Conditions, offers: list[list[Question]]) -> Iterator[Conditions]:
-    """Each offer, alone or with a question of the rank that it divides, put first or before that rank."""
-    for rank, (parent, questions) in enumerate(zip((*conditions, ()), offers, strict=True)):
-        for question in questions:
-            pairs = [tuple(sorted({other, question})) for other in parent if not (other.timed and question.timed)]
-            for new in [(question,), *pairs]:
-                for place in {0, rank}:
-                    yield (*conditions[:place], new, *conditions[place:])
-            for pair in pairs:
-                yield (*conditions[:rank], pair, *conditions[rank + 1 :])
-
-
 def _tidied(conditions: Conditions, scores: Scores) -> Conditions:
-    while scores(better := max(_edits(conditions), key=scores)) > scores(conditions) + 1e-6:
+    while scores(better := max(edits(conditions), key=scores)) > scores(conditions) + 1e-6:
         conditions = better
     return conditions
 
 
-def _edits(conditions: Conditions) -> Iterator[Conditions]:
-    """The list itself, and with one condition dropped, shortened or moved."""
-    yield conditions
-    for rank, condition in enumerate(conditions):
-        shorter: list[tuple[Condition, ...]] = [((each,),) for each in condition if len(condition) > 1]
-        for replacement in [(), *shorter]:
-            yield (*conditions[:rank], *replacement, *conditions[rank + 1 :])
-    for rank, place in permutations(range(len(conditions)), 2):
-        rest = (*conditions[:rank], *conditions[rank + 1 :])
-        yield (*rest[:place], conditions[rank], *rest[place:])
+def _plainest(cases: Cases, fixed: Conditions, conditions: Conditions) -> Conditions:
+    """Where the order hardly matters, a thing that is there is tried before one that is not.
+
+    The other way round, "target gone" takes the exits of "picked it up", and hides its own few errors in them.
+    """
+    scores, order = Scores(cases, _questions(conditions), fixed), tuple(sorted(conditions, key=_of_absence))
+    return order if scores(order) > scores(conditions) - _ALIKE else conditions
+
+
+def _of_absence(condition: Condition) -> bool:
+    return all(question.absent for question in condition)

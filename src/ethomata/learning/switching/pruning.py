@@ -20,6 +20,7 @@ from ethomata.machine.tables import rule_places
 _RARE_SHARE, _RARE_COUNT = 0.25, 40
 _STRAY_SHARE, _MOST_EVENTS = 0.03, 16
 _RULE_PRICE, _TRIGGER_PRICE = 5.0, 2.0
+_SHIELDING = 0.1
 _BRIEF, _MOSTLY, _PASSING = 0.15, 2 / 3, 5
 
 
@@ -68,7 +69,7 @@ def pruned(draft: Draft, history: History, evidence: Evidence, labelled: Bools) 
             continue
         without, sample = _handed_on(chances, *places[:, index]), spread_out(events, _MOST_EVENTS)
         # Away from its firings a rule only costs: about 1 for each time that it was expected to fire.
-        least = (_RULE_PRICE + len(events)) * len(sample) / len(events)
+        least = (_price(draft, made.exits, way) + len(events)) * len(sample) / len(events)
         for kind in kinds:
             excerpt = trial.around(sample, kind)
             if excerpt.log_likelihood(chances) - excerpt.log_likelihood(without) < least:
@@ -80,8 +81,16 @@ def pruned(draft: Draft, history: History, evidence: Evidence, labelled: Bools) 
     if not dropped:
         return history
     mended = History(history.setting, path, history.states)
-    strays = np.concatenate([_firings(trial, mended, way) for way in dropped])
-    return History(history.setting, path, history.states, strays)
+    # Mending may only move a dropped rule's switch, which must not come back as another rule.
+    kept = [_firings(trial, mended, way) for way in made.exits if way not in dropped]
+    switches = np.flatnonzero(path != mended.before)
+    return mended.without(np.setdiff1d(switches, np.concatenate([switches[:0], *kept])))
+
+
+def _price(draft: Draft, exits: list[Exit], way: Exit) -> float:
+    """A second way to one target, on a trigger that was searched for, pays for that search too."""
+    second = sum((other.source, other.target) == (way.source, way.target) for other in exits) > 1
+    return _RULE_PRICE * (1 + (second and way.condition in draft.nodes[way.source].learned))
 
 
 def _in_doubt(trial: Trial, history: History, index: int) -> bool:
@@ -121,7 +130,11 @@ def confirmed(draft: Draft, history: History, motor: Floats) -> Draft:
         counts = cases.counts(tried).sum(0)
         excerpt = trial.around(cases.rows[cases.leaves | (np.arange(len(cases.rows)) % MARGIN == 0)], motor)
         fit = excerpt.log_likelihood(trial.tables.chances)
+        rates = 1 - counts[:, state] / counts.sum(1).clip(1)
         for condition in sensed:
+            # One that keeps a later rule from firing does its work there, which this trial cannot see.
+            if rates[tried.index(condition)] < _SHIELDING * rates[tried.index(condition) : -1].max():
+                continue
             ranks, blind = [tried.index(condition), len(tried)], trial.tables.chances.copy()
             blind[state, ranks] = counts[ranks].sum(0) / counts[ranks].sum()
             if fit - excerpt.log_likelihood(blind) < _TRIGGER_PRICE:

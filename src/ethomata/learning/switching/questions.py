@@ -33,6 +33,10 @@ class Question:
         return self if self.wanted else self.opposite
 
     @property
+    def absent(self) -> bool:
+        return self.kind != "cut" and not self.wanted
+
+    @property
     def timed(self) -> bool:
         return self.kind == "cut" and self.subject == TIME_IN_STATE
 

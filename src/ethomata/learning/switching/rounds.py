@@ -8,6 +8,7 @@ import numpy as np
 
 from ethomata import iohmm
 from ethomata.arrays import Bools
+from ethomata.learning.switching.blurring import without_near_misses, without_staircases
 from ethomata.learning.switching.draft import Draft, Node, assemble
 from ethomata.learning.switching.escapes import with_escapes
 from ethomata.learning.switching.history import Cases, History, spread_out
@@ -51,7 +52,9 @@ class Rounds:
                 history, settled = self._decoded(draft, history)
         if self.searches:
             history = pruned(draft, self._cleaned(history), self.evidence, self.labelled)
-            draft = _relisted(draft, history, lambda cases, node: tidy_list(cases, node.fixed, node.learned))
+            history = without_near_misses(draft, history)
+            draft = _relisted(draft, history, _final_list)
+            history = without_near_misses(draft, history)
             draft = with_escapes(draft, history)
         return Outcome(draft, history, settled, memories)
 
@@ -112,6 +115,10 @@ class Rounds:
                 mixing = counts / counts.sum()
             draft = draft.with_node(state, replace(node, mixing=mixing))
         return draft
+
+
+def _final_list(cases: Cases, node: Node) -> Conditions:
+    return tidy_list(cases, node.fixed, without_staircases(cases, node.fixed, node.learned))
 
 
 def _relisted(draft: Draft, history: History, choose: Callable[[Cases, Node], Conditions]) -> Draft:

@@ -102,7 +102,8 @@ def hmmlearn_seconds(parameters: iohmm.Parameters, evidence: np.ndarray) -> floa
     return best_seconds(lambda: model._do_mstep(model._do_estep(emissions, LENGTHS)[0]), 2)
 
 
-def compare(states: int, actions: int) -> None:
+def iteration_seconds(states: int, actions: int) -> tuple[float, list[float]]:
+    """Ours, and those of dynamax in both ways and of hmmlearn."""
     evidence, symbols = make_data(actions)
 
     def fit(iterations: int) -> iohmm.Fit:
@@ -118,7 +119,11 @@ def compare(states: int, actions: int) -> None:
 
     ours = best_seconds(lambda: fit(ITERATIONS), 240 // states) / ITERATIONS
     parameters = fit(1).parameters
-    peers = [*dynamax_seconds(parameters, evidence, symbols).values(), hmmlearn_seconds(parameters, evidence)]
+    return ours, [*dynamax_seconds(parameters, evidence, symbols).values(), hmmlearn_seconds(parameters, evidence)]
+
+
+def compare(states: int, actions: int) -> None:
+    ours, peers = iteration_seconds(states, actions)
     cells = " | ".join(f"{peer * 1e3:.1f} ({peer / ours:.1f}x)" for peer in peers)
     print(f"| {states} | {actions} | {ours * 1e3:.2f} | {cells} |", flush=True)
 

@@ -111,7 +111,7 @@ def test_frames_parquet_and_workbooks_read_alike(tmp_path):
         (CLEAN[:-16], r"cut short"),
         ("frame,x,y,x\n0,1,2,3\n", r'two columns are called "x"'),
         ("frame,x,y,carrying\n0,1,2,3\n", r"row 2: carrying is 3"),
-        ("time,x,y\n01/02/2024,1,2\n", r"row 2.*not a time"),
+        ("time,x,y\n01/02/2024,1,2\n", r"row 2.*the day or with the month"),
         ("frame,x,y\n0,,\n", r"no row has a position"),
         (HEADER, r"no rows under the header"),
         ("", r"the file is empty"),

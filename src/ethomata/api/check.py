@@ -33,7 +33,7 @@ MENDS = {
     "swaps": "swaps of identity",
     "marked_outliers": "fixes marked as outliers",
     "split_frames": "frames in which a track has split",
-    "untracked_rows": "rows without an identity",
+    "untracked_rows": "rows without an identity of their own",
     "repeated_times": "rows that repeat a time",
     "uneven_samples": "samples moved on to an even clock",
     "resampled_rows": "rows resampled",

@@ -6,11 +6,10 @@ from typing import Any
 
 import polars as pl
 
-from ethomata.errors import InputError
 from ethomata.progress import say, steps
 from ethomata.recordings.bouts import Bouts
 from ethomata.recordings.opening import labels_of
-from ethomata.recordings.reading import apart_from_labels, files_of, plan_reading, read_plan
+from ethomata.recordings.reading import apart_from_labels, files_of, plan_reading, read_plan, refuse_to_replace
 from ethomata.recordings.writing import tidy_bouts, tidy_table, write_table
 from ethomata.study.loading import StudySource, load_study
 
@@ -40,6 +39,7 @@ def _tables(
 ) -> Iterator[pl.DataFrame]:
     tracks, label_files = apart_from_labels(files)
     if label_files and not tracks:
+        refuse_to_replace(output, label_files)
         found: list[Bouts] = [bouts for path in label_files for bouts in labels_of(path, str(path))]
         for bouts in found:
             for note in bouts.notes:
@@ -47,7 +47,6 @@ def _tables(
         yield tidy_bouts(found)
         return
     plan = plan_reading(tracks + label_files, load_study(study), labels=labels, inputs=inputs, outputs=outputs)
-    if output is not None and os.path.realpath(output) in map(os.path.realpath, files_of(plan)):
-        raise InputError(f"{output}: this command also reads that file. Give the output another name.")
+    refuse_to_replace(output, files_of(plan))
     for recording in steps(read_plan(plan), "Converting"):
         yield tidy_table(recording)

@@ -13,8 +13,8 @@ import polars as pl
 from ethomata.errors import listing
 from ethomata.progress import say, steps
 from ethomata.recordings.opening import labels_of
-from ethomata.recordings.outlines import Camera, Footprint, cameras_of, fitted, footprint_of
-from ethomata.recordings.reading import Source, apart_from_labels, listed, plan_reading
+from ethomata.recordings.outlines import UNMOVED, Camera, Footprint, cameras_of, fitted, footprint_of
+from ethomata.recordings.reading import Source, apart_from_labels, files_of, listed, plan_reading, refuse_to_replace
 from ethomata.recordings.recording import Recording, Tracks
 from ethomata.recordings.sheet_drafts import drafted_sheet, labels_for
 from ethomata.recordings.timing import same_rate
@@ -49,8 +49,9 @@ def init(
     """
     tracks, label_files = apart_from_labels(files)
     plan = plan_reading(tracks, Study(), use_labels=False, inputs=inputs, outputs=outputs)
-    seen = [_seen(source) for source in steps(plan, "Reading")]
     label_files += listed(labels)
+    refuse_to_replace(output, [*files_of(plan), *label_files])
+    seen = [_seen(source) for source in steps(plan, "Reading")]
     paths = [part for source in plan for part in source.parts if isinstance(part, Path)]
     on_disk = len(paths) == sum(len(source.parts) for source in plan)
     with_sheet = output is not None and on_disk and (len(plan) > 1 or bool(label_files))
@@ -58,12 +59,13 @@ def init(
     rates = [one.first.fps or _scored_rate(path) for one, path in zip(seen, own_labels, strict=True)]
     remarks = {"": f"It was drafted from {listing([source.name for source in plan], 3)}."}
     keys = _rate_keys(rates, remarks)
-    cameras: list[Camera] = []
+    cameras: list[Camera | None] = []
     if footprints := [one.footprint for one in seen if one.footprint]:
         keys |= _track_keys(seen, remarks)
         if "origin" not in keys:
-            cameras = _cameras(footprints, remarks) if with_sheet and len(footprints) == len(plan) > 1 else []
-            moved = [one.moved(camera) for one, camera in zip(footprints, cameras, strict=False)]
+            if with_sheet and len(footprints) == len(plan) > 1:
+                cameras = _cameras(footprints, plan, remarks)
+            moved = [one.moved(camera) for one, camera in zip(footprints, cameras, strict=False) if camera]
             keys |= _arena_keys(moved or footprints, remarks)
     if output is None:
         return study_text(load_study(keys), remarks)
@@ -130,13 +132,19 @@ def _track_keys(seen: Sequence[_Seen], remarks: dict[str, str]) -> dict[str, Any
     return keys
 
 
-def _cameras(footprints: Sequence[Footprint], remarks: dict[str, str]) -> list[Camera]:
+def _cameras(footprints: Sequence[Footprint], plan: Sequence[Source], remarks: dict[str, str]) -> list[Camera | None]:
+    """Empty unless the camera is seen to have moved."""
     cameras, evidence = cameras_of(footprints) or ([], None)
     remarks["recordings"] = "If the camera moved between files, fill in its scale, origin_x and origin_y."
-    if cameras:
-        remarks["recordings"] = f"CONFIRM its scales and origins: they line {evidence} up with the first file's."
-    elif evidence:
-        remarks["recordings"] = f"By {evidence}, the camera did not move between files."
+    if set(cameras) <= {UNMOVED, None}:
+        if evidence:
+            remarks["recordings"] = f"By {evidence}, the camera did not move between files."
+        return []
+    remarks["recordings"] = f"CONFIRM its scales and origins: they line up {evidence}."
+    if unplaced := [source.name for source, camera in zip(plan, cameras, strict=True) if camera is None]:
+        doubt = f"The camera moved, but its place is not known for {listing(unplaced)}: fill in its scale and origin."
+        remarks["recordings"] += f" {doubt}"
+        say(doubt)
     return cameras
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from ethomata.progress import say, steps
+from ethomata.progress import steps
 from ethomata.recordings.recording import Recording
 from ethomata.recordings.sources import Heading, Roll, Source, heading_of
 from ethomata.spreading import Cluster, spread
@@ -18,15 +18,11 @@ def over_recordings(
     plan: list[Source], work: Callable[[Recording], Result], doing: str, cluster: Cluster, aloud: bool = True
 ) -> Iterator[Result]:
     """`work` of each recording. Each file is read where its work is done, and only the result travels."""
-    roll, said = Roll(plan), set()
+    roll = Roll(plan, aloud)
     sources = plan if cluster is None else map(_from_anywhere, plan)
     for results in steps(spread(partial(_work_on, work), sources, cluster), doing, len(plan)):
-        for heading, notes, result in results:
+        for heading, result in results:
             roll.add(heading)
-            for note in notes:
-                if aloud and note not in said:
-                    say(f"{heading.name}: {note}.")
-                    said.add(note)
             yield result
     roll.close()
 
@@ -36,5 +32,5 @@ def _from_anywhere(source: Source) -> Source:
     return replace(source, parts=tuple(one.absolute() if isinstance(one, Path) else one for one in source.parts))
 
 
-def _work_on(work: Callable[[Recording], Result], source: Source) -> list[tuple[Heading, tuple[str, ...], Result]]:
-    return [(heading_of(recording), recording.notes, work(recording)) for recording in source.read()]
+def _work_on(work: Callable[[Recording], Result], source: Source) -> list[tuple[Heading, Result]]:
+    return [(heading_of(recording), work(recording)) for recording in source.read()]

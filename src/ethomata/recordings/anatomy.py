@@ -23,11 +23,35 @@ _BODY = re.compile(
     r"|\b(left|right|l|r)?(ear|fin)s?(left|right|l|r)?\b"
 )
 _SCENERY = re.compile(r"corner|arena|maze|wall|object|cage|feeder|\b(box|led|port|tl|tr|bl|br)\b")
+_ONE_EACH = [re.compile(f"(.*?){organ}(.*)", re.IGNORECASE) for organ in ("nose", "snout", "head", "thorax")]
+_ANIMAL_TAG = re.compile(r"[_ .-]?([a-z]*[_ ]?\d+|(fe)?male|resident|intruder|black|white)[_ .-]?", re.IGNORECASE)
 _SEEN_ENOUGH = 0.5
 
 
 def is_body_part(name: str) -> bool:
     return _BODY.search(" ".join(words_of(name))) is not None
+
+
+def several_bodies(names: Sequence[str]) -> dict[str, dict[str, int]]:
+    """For names such as nose_1, tail_1, nose_2 and tail_2, where each animal's points are. Else empty."""
+    for organ in _ONE_EACH:
+        tags = [(found[1], found[2]) for name in names if (found := organ.fullmatch(name))]
+        tags = [tag for tag in tags if _ANIMAL_TAG.fullmatch("".join(tag))]
+        if len(tags) < 2:
+            continue
+        bodies = {
+            (before + after).strip("_ .-"): {
+                name[len(before) : len(name) - len(after)]: at
+                for at, name in enumerate(names)
+                if name.startswith(before) and name.endswith(after)
+            }
+            for before, after in tags
+        }
+        shared = set.intersection(*map(set, bodies.values()))
+        owned = {body[part] for body in bodies.values() for part in shared}
+        if len(bodies) > 1 and not any(is_body_part(name) for at, name in enumerate(names) if at not in owned):
+            return {tag: {part: at for part, at in body.items() if part in shared} for tag, body in bodies.items()}
+    return {}
 
 
 def chosen_points(names: Sequence[str], places: Places, then: Places, agent: Body, place: str) -> BodyPoints:

@@ -7,15 +7,18 @@ import numpy as np
 import polars as pl
 
 from ethomata.errors import InputError
-from ethomata.recordings.cleaning import without_blanks, without_jumps
+from ethomata.recordings.cleaning import brisk_step, without_blanks, without_jumps
 from ethomata.recordings.drafts import POSTURE, Draft, is_posture
 from ethomata.recordings.ordering import apart_from_objects, in_order, objects_by_frame, with_ids
 from ethomata.recordings.projection import to_metres
 from ethomata.recordings.recording import Log, Recording, Tracks
 from ethomata.recordings.resampling import evened
 from ethomata.recordings.sheets import Entry
-from ethomata.recordings.timing import with_frames
+from ethomata.recordings.timing import DATES_FROM, with_frames
 from ethomata.study.schema import Study
+
+# In metres a second.
+_FASTEST = 150
 
 
 def assembled(draft: Draft, name: str, study: Study, entry: Entry) -> Recording:
@@ -29,6 +32,8 @@ def assembled(draft: Draft, name: str, study: Study, entry: Entry) -> Recording:
     if not draft.is_log:
         _check_columns(draft, study)
         draft, objects = _projected(without_blanks(draft), objects, study)
+        if timed and draft.in_degrees and draft.start_time < DATES_FROM:
+            _check_pace(draft)
         draft = without_jumps(draft, study.cleaning)
     if draft.uneven:
         draft = evened(draft)
@@ -95,6 +100,15 @@ def _check_columns(draft: Draft, study: Study) -> None:
                     f"{draft.place}: the heading reaches {largest:g}, so it seems to be in degrees. "
                     'Name the column "heading_deg", or give radians.'
                 )
+
+
+def _check_pace(draft: Draft) -> None:
+    """A spreadsheet turns dates into numbers of days, which would pass for seconds."""
+    if _FASTEST < (speed := brisk_step(draft.table) * (draft.fps or 0)) < np.inf:
+        raise InputError(
+            f"{draft.place}: if its times are seconds, the agents travel {speed:,.0f} metres a second. "
+            "Write seconds, or dates like 2024-01-31 14:05:00."
+        )
 
 
 def _projected(draft: Draft, objects: pl.DataFrame, study: Study) -> tuple[Draft, pl.DataFrame]:

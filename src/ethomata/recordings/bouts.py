@@ -1,6 +1,7 @@
 """Bouts: runs of frames in which one agent does one action."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import polars as pl
@@ -17,6 +18,7 @@ class Bouts:
     """
 
     place: str
+    file: Path | None = None
     table: pl.DataFrame
     unit: Literal["frames", "seconds"]
     recording: str | None = None

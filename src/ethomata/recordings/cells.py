@@ -9,6 +9,7 @@ import polars as pl
 
 from ethomata.arrays import Ints
 from ethomata.errors import InputError
+from ethomata.recordings.dates import dates_in, day_first, holds_dates
 from ethomata.recordings.names import action_key, in_natural_order, tidied, unshielded
 
 BLANKS = ["", "-", "--", "\u2013", "\u2014", ".", "?", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"]
@@ -16,10 +17,10 @@ _YES_AND_NO = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}(?:{0}\d{{3}})+(?:{1}\d*)?$"
 _GROUPED_BY_COMMAS, _GROUPED_BY_POINTS = _GROUPED.format(",", r"\."), _GROUPED.format(r"\.", ",")
 _CLOCK = r"^(?:(?<hours>\d+):)?(?<minutes>\d+):(?<seconds>\d\d(?:[.,]\d+)?)$"
-_DATE = r"^\d{4}[-/]\d\d?[-/]\d\d?"
 _UNCLEAR_MARK = (
     "has a {} that may mark decimals or thousands. Save the numbers with a decimal point and no thousands separator."
 )
+_NO_TIME = "is not a time. Write seconds, or a date and time like 2024-01-31 14:05:00."
 _LAST_FRAME = 2**53
 _SECONDS = {
     "ns": 1e-9,
@@ -80,7 +81,7 @@ def numbers_or_categories(cells: Cells) -> pl.Series:
         return numbers(cells)
     text = cells.text()
     mostly_numbers = 2 * _parsed(text, cells).count() >= text.count()
-    return numbers(cells) if mostly_numbers else names(cells).cast(pl.String)
+    return numbers(cells) if mostly_numbers else keywords(cells).cast(pl.String)
 
 
 def whole_numbers(cells: Cells) -> pl.Series:
@@ -104,6 +105,29 @@ def whole_numbers(cells: Cells) -> pl.Series:
 
 def seconds(cells: Cells) -> pl.Series:
     """Float64 with no blank, from numbers, clock times or dates (which count from 1970)."""
+    values = _seconds(cells)
+    if values.has_nulls():
+        cells.refuse(values.is_null(), _NO_TIME)
+    return values
+
+
+def seconds_if_times(cells: Cells) -> pl.Series:
+    """For a column that is not needed: null where blank, and all null if it mostly holds something else."""
+    nothing = pl.repeat(None, len(cells.values), dtype=pl.Float64, eager=True)
+    try:
+        values = _seconds(cells)
+    except InputError:
+        return nothing
+    if 2 * values.count() <= len(values):
+        return nothing
+    if values.has_nulls() and not cells.values.dtype.is_numeric():
+        wrong = values.is_null() & cells.text().is_not_null()
+        if wrong.any():
+            cells.refuse(wrong, _NO_TIME)
+    return values
+
+
+def _seconds(cells: Cells) -> pl.Series:
     values = cells.values
     if not (values.dtype.is_numeric() or values.dtype.is_temporal()):
         values = _times(cells)
@@ -122,17 +146,7 @@ def seconds(cells: Cells) -> pl.Series:
             else 0
         )
         values = values * _SECONDS.get(cells.unit, 1e-3**finer)
-    if (wrong := ~(values.abs() < 1e19).fill_null(False)).any():
-        cells.refuse(wrong, "is not a time. Write seconds, or a date and time like 2024-01-31 14:05:00.")
-    return values
-
-
-def seconds_if_times(cells: Cells) -> pl.Series:
-    """For a column that is not needed: all null if it does not hold times."""
-    try:
-        return seconds(cells)
-    except InputError:
-        return pl.repeat(None, len(cells.values), dtype=pl.Float64, eager=True)
+    return values.set(~(values.abs() < 1e19).fill_null(True), None)
 
 
 def radians(cells: Cells) -> pl.Series:
@@ -210,13 +224,11 @@ def _parsed(text: pl.Series, cells: Cells) -> pl.Series:
 
 def _times(cells: Cells) -> pl.Series:
     text = cells.text()
-    if text.str.contains(_DATE).any():
-        text = text.str.replace_all("/", "-").str.replace("T", " ").str.replace(r" ?(Z|UTC)$", "")
-        text = text.str.replace(r"^([\d-]+)$", "$1 00:00").str.replace(r" (\d\d?:\d\d)($|[+-])", " $1:00$2")
-        zoned = text.str.replace(r"(:\d\d(?:\.\d+)?)$", "$1+00:00").zip_with(
-            ~text.str.contains(r" .*[+-]").fill_null(False), text
-        )
-        return zoned.str.to_datetime("%Y-%m-%d %H:%M:%S%.f%#z", strict=False)
+    if holds_dates(text):
+        if (day_leads := day_first(text)) is None:
+            cause = "may begin with the day or with the month. Write dates like 2024-01-31 14:05:00."
+            cells.refuse(text.is_not_null(), cause)
+        return dates_in(text, day_leads)
     if text.str.contains(_CLOCK).any():
         hours, minutes, rest = text.str.replace(",", ".").str.extract_groups(_CLOCK).struct.unnest()
         return hours.cast(pl.Float64).fill_null(0) * 3600 + minutes.cast(pl.Float64) * 60 + rest.cast(pl.Float64)

@@ -128,6 +128,10 @@ def without_jumps(draft: Draft, cleaning: Cleaning) -> Draft:
     return draft
 
 
+def brisk_step(table: pl.DataFrame) -> float:
+    return _Walk.of(table).brisk_step()
+
+
 def count_long_steps(table: pl.DataFrame, fps: float | None, in_degrees: bool) -> int:
     walk = _Walk.of(table)
     return len(walk.long_steps(_limit(walk, fps, in_degrees)))

@@ -25,10 +25,23 @@ def member(group: Any, name: str) -> Any:
 def array(group: Any, name: str) -> Any:
     dataset = member(group, name)
     check_unpacked(dataset.nbytes, group.file.id.get_filesize(), group.file.filename)
-    only_gzip = dataset.compression == "gzip" and dataset.id.get_create_plist().get_nfilters() == 1
+    only_gzip = _filters(dataset) == 1 and dataset.compression == "gzip"
     if only_gzip and dataset.nbytes > 2**20 and dataset.dtype.kind == "f":
         return _inflated(dataset)
     return dataset[()]
+
+
+def _filters(dataset: Any) -> int:
+    """How many there are, if h5py has them all."""
+    from h5py.h5z import filter_avail
+
+    settings = dataset.id.get_create_plist()
+    for code, _, _, name in map(settings.get_filter, range(settings.get_nfilters())):
+        if not filter_avail(code):
+            raise InputError(
+                f"{dataset.file.filename}: it is compressed with {text(name)}. Save it with zlib, or as CSV."
+            )
+    return settings.get_nfilters()
 
 
 def _inflated(dataset: Any) -> Floats:

@@ -20,7 +20,7 @@ def plain(name: str) -> str:
 
 def tidied(name: str) -> str:
     """Trimmed, in one form of Unicode, and with 7.0 as 7."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", unicodedata.normalize("NFC", name).strip())
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", unicodedata.normalize("NFC", name).replace("\xa0", " ").strip())
 
 
 def action_key(name: str) -> str:

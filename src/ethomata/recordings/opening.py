@@ -50,6 +50,7 @@ _NOT_READ = {
     b"\x1f\x8b": "compressed. Unpack it first",
     b"\x80\x04\x95": "a pickle, which could run code. Give the tracker's CSV or H5 file",
     b"\x80\x05\x95": "a pickle, which could run code. Give the tracker's CSV or H5 file",
+    b"<?xml": "XML. Export a table of the tracks, such as TrackMate's spots, as CSV",
     b"MATLAB": "a MATLAB file. Give the tracker's text or CSV file",
     b"version https://git-lfs": "a pointer of Git LFS, not the data. Run git lfs pull",
 }
@@ -87,6 +88,8 @@ def container_of(path: Path) -> str:
             return "bag"
         raise InputError(f"{path}: this folder is neither a LeRobot set nor a ROS bag. Give the files in it.")
     start = start_of(path, 400)
+    if start.startswith(b"{") and path.suffix.lower() == ".boris":
+        raise InputError(f"{path}: this is a BORIS project. Export its events, tabular or aggregated.")
     for signature, what in _NOT_READ.items():
         if start.startswith(signature):
             raise InputError(f"{path}: this is {what}.")
@@ -97,7 +100,7 @@ def container_of(path: Path) -> str:
         if "xl/workbook.xml" not in names and not all(name.endswith(".npy") for name in names):
             raise InputError(f"{path}: this archive is neither an xlsx nor an npz file. Unpack it, or save as CSV.")
         return "workbook" if "xl/workbook.xml" in names else "npz"
-    return "bento" if bento.FIRST_LINE.encode() in start.replace(b"\0", b"").lower() else found
+    return found
 
 
 def grids_of(given: Any, place: str) -> Sequence[Grid]:
@@ -148,8 +151,6 @@ def drafts_of(parts: Sequence[Any], place: str, request: Request) -> list[Draft]
                 return trex.joined([(path, _trex_fields(path, request)) for path in parts], request)
             case "bag":
                 return ros.read(given, request)
-            case "bento":
-                raise _labels_as_tracks(place)
             case "parquet" if drafts := lerobot.from_parquet(given, request):
                 return drafts
         return _from_grids(parts, place, request)
@@ -157,12 +158,15 @@ def drafts_of(parts: Sequence[Any], place: str, request: Request) -> list[Draft]
 
 def labels_of(given: Any, place: str) -> list[Bouts]:
     with refusing_damage(place):
-        if isinstance(given, Path) and container_of(given) == "bento":
-            return bento.read(given)
+        file = given if isinstance(given, Path) else None
         grids = grids_of(given, place)
-        found = [bouts for grid in grids for bouts in boris.from_grid(grid) or []]
-        tables = [grid for grid in grids if bout_tables.is_bouts(grid)] or grids[:1]
-        return found or [bouts for grid in tables for bouts in bout_tables.read(grid)]
+        if file and bento.is_annot(grids[0]):
+            found = bento.read(file)
+        else:
+            found = [bouts for grid in grids for bouts in boris.from_grid(grid) or []]
+            tables = [grid for grid in grids if bout_tables.is_bouts(grid)] or grids[:1]
+            found = found or [bouts for grid in tables for bouts in bout_tables.read(grid)]
+        return [replace(bouts, file=file) for bouts in found]
 
 
 def holds_labels(path: Path) -> bool:
@@ -170,15 +174,11 @@ def holds_labels(path: Path) -> bool:
         container = container_of(path)
         if container in ("text", "parquet") or (container == "workbook" and path.stat().st_size < 2**19):
             return _is_labels(grids_of(path, str(path))[0])
-        return container == "bento"
+        return False
 
 
 def _is_labels(grid: Grid) -> bool:
-    return bout_tables.is_bouts(grid) or boris.table_in(grid) is not None
-
-
-def _labels_as_tracks(place: str) -> InputError:
-    return InputError(f"{place}: these are labels, not tracks. Give them with --labels, beside the tracks.")
+    return bento.is_annot(grid) or bout_tables.is_bouts(grid) or boris.table_in(grid) is not None
 
 
 def _trex_fields(path: Path, request: Request) -> trex.Fields:
@@ -220,7 +220,7 @@ def _from_grids(parts: Sequence[Any], place: str, request: Request) -> list[Draf
                 return drafts
     sheets = [grid for grid in grids if tidy.table_in(grid, request)]
     if not sheets and _is_labels(grids[0]):
-        raise _labels_as_tracks(place)
+        raise InputError(f"{place}: these are labels, not tracks. Give them with --labels, beside the tracks.")
     if len(sheets) < 2:
         return tidy.read((sheets or grids)[0], request)
     return [replace(draft, part=getattr(grid, "name", None)) for grid in sheets for draft in tidy.read(grid, request)]

@@ -34,6 +34,9 @@ class Camera:
     origin: complex
 
 
+UNMOVED = Camera(1.0, 0j)
+
+
 @dataclass(frozen=True)
 class Fit:
     arena: Arena
@@ -50,7 +53,8 @@ def footprint_of(tracks: Tracks) -> Footprint:
 
 def fitted(footprints: Sequence[Footprint]) -> Fit | None:
     """The circle, ring or rectangle round the positions, or None if they have no area."""
-    places = np.concatenate([footprint.places[:: len(footprints)] for footprint in footprints])
+    places = np.concatenate([footprint.places for footprint in footprints])
+    places = places[:: max(1, len(places) // (2 * _SAMPLE))]
     reach = np.array([np.quantile(_along(places, way), 1 - _STRAYS, method="higher") for way in _DIRECTIONS])
     marks = np.array(list(footprints[0].landmarks.values()))
     if len(marks) >= 4:
@@ -80,30 +84,44 @@ def fitted(footprints: Sequence[Footprint]) -> Fit | None:
     return Fit(Arena(rectangle=rectangle), bool(not tilt and box_gap < _CLOSE), middle, size)
 
 
-def cameras_of(footprints: Sequence[Footprint]) -> tuple[list[Camera], str] | None:
-    """What brings each recording into the first one's view, and the evidence for it, where there is some."""
+def cameras_of(footprints: Sequence[Footprint]) -> tuple[list[Camera | None], str] | None:
+    """What brings each recording into one view, and the evidence for it, where most of them give some.
+
+    The view is that of the first recording with evidence. One without has no camera.
+    """
     shared = [name for name in footprints[0].landmarks if all(name in other.landmarks for other in footprints)]
     if len(shared) >= 2:
         marks = np.array([[footprint.landmarks[name] for name in shared] for footprint in footprints])
         middles, evidence = marks.mean(axis=1), "the landmarks"
         sizes = 2 * np.abs(marks - middles[:, None]).mean(axis=1)
     else:
-        # An animal that keeps away from the walls says nothing of where they are.
-        fits = [fit for footprint in footprints if (fit := fitted([footprint])) and _pressed(footprint, fit)]
-        shapes = np.angle([fit.size for fit in fits])
-        if len(fits) < len(footprints) or np.ptp(shapes) > _CLOSE:
-            return None
-        middles, evidence = np.array([fit.middle for fit in fits]), "the outlines of the tracks"
-        sizes = np.abs([fit.size for fit in fits])
-    if not sizes.all():
+        (middles, sizes), evidence = _walls_of(footprints), "the outlines of the tracks"
+    known = np.flatnonzero(sizes)
+    if 2 * len(known) <= len(footprints):
         return None
-    if max(np.ptp(sizes), np.abs(middles - middles[0]).max()) < 0.5 * _CLOSE * sizes[0]:
-        return [], evidence
-    scales = sizes[0] / sizes
-    return [
-        Camera(float(scale), complex(middle - middles[0] / scale))
-        for scale, middle in zip(scales, middles, strict=True)
-    ], evidence
+    view, width = middles[known[0]], sizes[known[0]]
+
+    def camera(middle: complex, size: float) -> Camera:
+        if max(abs(size - width), abs(middle - view)) < 0.5 * _CLOSE * width:
+            return UNMOVED
+        return Camera(float(width / size), complex(middle - view * size / width))
+
+    return [camera(middle, size) if size else None for middle, size in zip(middles, sizes, strict=True)], evidence
+
+
+def _walls_of(footprints: Sequence[Footprint]) -> tuple[Places, Floats]:
+    """The middle and size of each outline that shows the walls, and 0 for the others.
+
+    An animal that keeps away from the walls says nothing of where they are. Tracks that fill a circle or a
+    rectangle give the arena's proportions, and others count if they have the same.
+    """
+    fits = {at: fit for at, one in enumerate(footprints) if (fit := fitted([one])) and _pressed(one, fit)}
+    shapes = [np.angle(fit.size) for fit in fits.values() if fit.close]
+    middles, sizes = np.zeros(len(footprints), complex), np.zeros(len(footprints))
+    for at, fit in fits.items():
+        if shapes and abs(np.angle(fit.size) - np.median(shapes)) <= _CLOSE / 2:
+            middles[at], sizes[at] = fit.middle, abs(fit.size)
+    return middles, sizes
 
 
 def _along(places: Places, way: Places) -> Floats:
@@ -114,7 +132,7 @@ def _pressed(footprint: Footprint, fit: Fit) -> bool:
     offsets = footprint.places - fit.middle
     across, up = np.abs(offsets.real) / fit.size.real, np.abs(offsets.imag) / fit.size.imag
     out = np.hypot(across, up) if fit.arena.circle else np.maximum(across, up)
-    return fit.close and bool((out > 0.45).mean() > 0.05)
+    return bool((out > 0.45).mean() > 0.05)
 
 
 def _round_arena(places: Places, centre: complex, radius: float) -> Arena:

@@ -11,7 +11,7 @@ from ethomata.arrays import Floats
 MAX_STEPS = 2_000_000
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False}
 _VALUES = ("INT", "LONG", "FLOAT", "STRING", "UNICODE", "BYTE")
-_TUPLES = {"EMPTY_TUPLE": 0, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
+_SHORT_LISTS = {"EMPTY_LIST": 0, "EMPTY_SET": 0, "EMPTY_TUPLE": 0, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
 
 
 @dataclass(repr=False, eq=False)
@@ -24,7 +24,7 @@ class Call:
 
 
 def contents(pickle: bytes) -> Any:
-    """Numbers, text, lists (for tuples too), dicts with text keys, and a Call for anything else."""
+    """Numbers, text, lists (for tuples and sets too), dicts with text keys, and a Call for anything else."""
     stack: list[Any] = []
     marks: list[int] = []
     memo: dict[Any, Any] = {}
@@ -46,9 +46,11 @@ def contents(pickle: bytes) -> Any:
             stack.append(memo[value])
         elif name in _CONSTANTS or any(word in name for word in _VALUES):
             stack.append(_CONSTANTS.get(name, value))
-        elif name in ("LIST", "TUPLE", "EMPTY_LIST", *_TUPLES):
-            stack.append(take(marks.pop() if name in ("LIST", "TUPLE") else len(stack) - _TUPLES.get(name, 0)))
-        elif name in ("APPEND", "APPENDS"):
+        elif name in ("LIST", "TUPLE", "FROZENSET"):
+            stack.append(take(marks.pop()))
+        elif name in _SHORT_LISTS:
+            stack.append(take(len(stack) - _SHORT_LISTS[name]))
+        elif name in ("APPEND", "APPENDS", "ADDITEMS"):
             items = take(-1 if name == "APPEND" else marks.pop())
             stack[-1].extend(items)
         elif name in ("EMPTY_DICT", "DICT", "SETITEM", "SETITEMS"):

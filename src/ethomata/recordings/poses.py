@@ -1,14 +1,14 @@
 """Poses become a centre, a heading and a posture."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from ethomata.arrays import Floats, Ints
 from ethomata.errors import InputError, listing
-from ethomata.recordings.anatomy import chosen_points, quantiles, spread_of, usual_places
+from ethomata.recordings.anatomy import chosen_points, quantiles, several_bodies, spread_of, usual_places
 from ethomata.recordings.drafts import POSTURE, Draft
 from ethomata.recordings.names import in_natural_order
 from ethomata.recordings.recording import TIME, BodyPoints, Places
@@ -36,13 +36,17 @@ class Animal:
 
 @dataclass(frozen=True)
 class Poses:
-    """`confidence` is the least score that this format's makers take for a sighting."""
+    """`confidence` is the least score that this format's makers take for a sighting.
+
+    `scenery` holds the points that the file says belong to no animal.
+    """
 
     place: str
     format: str
     names: Sequence[str]
     animals: Sequence[Animal]
     confidence: float = DEFAULT_CONFIDENCE
+    scenery: "Poses | None" = None
 
 
 def animal_of(name: str, table: pl.DataFrame, *axes: Floats | Sequence[Floats]) -> Animal:
@@ -66,6 +70,7 @@ def animals_in(table: pl.DataFrame, points: int) -> list[Animal]:
 
 
 def draft_of(poses: Poses, study: Study) -> Draft:
+    poses, notes = _parted(poses, study)
     ids = in_natural_order(animal.id for animal in poses.animals if len(animal.table))
     if not ids or not 0 < len(poses.names) <= MAX_POINTS:
         raise InputError(
@@ -85,16 +90,36 @@ def draft_of(poses: Poses, study: Study) -> Draft:
     owners = np.repeat(
         np.array([codes[animal.id] for animal in animals], np.uint32), [len(one.table) for one in animals]
     )
+    landmarks = _landmarks(points.left_out, now[[poses.names.index(name) for name in points.left_out]], extent)
+    if poses.scenery:
+        landmarks |= _landmarks(poses.scenery.names, _sample(poses.scenery.animals, least)[0], extent)
     return Draft(
         place=poses.place,
         format=poses.format,
         table=table.hstack([pl.Series("id", ids, pl.Enum(ids)).gather(owners), *columns]),
         y_axis="down",
         points=points,
-        landmarks=_landmarks(poses.names, now, points, extent) if points.left_out else {},
+        landmarks=landmarks,
         mended=mended,
-        notes=(described(points),) * (len(poses.names) > 1),
+        notes=notes + (described(points),) * (len(poses.names) > 1),
     )
+
+
+def _parted(poses: Poses, study: Study) -> tuple[Poses, tuple[str, ...]]:
+    """A tracker of one animal can be taught several, as points such as nose_1 and nose_2. With a note, if so."""
+    bodies = several_bodies(poses.names) if len(poses.animals) == 1 else {}
+    owned = {at for body in bodies.values() for at in body.values()}
+    named = {*study.agent.centre, *study.agent.head, *study.agent.tail, *study.agent.points}
+    if not bodies or any(poses.names[at] in named for at in owned):
+        return poses, ()
+    whole, parts = poses.animals[0], list(next(iter(bodies.values())))
+    rest = [at for at in range(len(poses.names)) if at not in owned]
+    animals = [
+        replace(whole, id=name, columns=whole.columns[[*(body[part] for part in parts), *rest]])
+        for name, body in bodies.items()
+    ]
+    parted = replace(poses, names=[*parts, *(poses.names[at] for at in rest)], animals=animals)
+    return parted, (f"by their names, its points are those of {len(bodies)} animals: {listing(bodies)}",)
 
 
 def described(points: BodyPoints) -> str:
@@ -124,11 +149,11 @@ def _sample(animals: Sequence[Animal], least: float) -> tuple[Places, Places]:
     return both[:, ::2].copy(), both[:, 1::2]
 
 
-def _landmarks(
-    names: Sequence[str], places: Places, points: BodyPoints, extent: float
-) -> dict[str, tuple[float, float]]:
-    scenery = places[[names.index(name) for name in points.left_out]]
-    found = zip(points.left_out, usual_places(scenery), spread_of(scenery), strict=True)
+def _landmarks(names: Sequence[str], places: Places, extent: float) -> dict[str, tuple[float, float]]:
+    """The usual places of those points that stay where they are."""
+    if not names:
+        return {}
+    found = zip(names, usual_places(places), spread_of(places), strict=True)
     return {name: (float(at.real), float(at.imag)) for name, at, spread in found if spread < 0.5 * extent}
 
 

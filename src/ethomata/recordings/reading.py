@@ -11,7 +11,7 @@ from ethomata.errors import InputError
 from ethomata.progress import say
 from ethomata.recordings.bouts import Bouts
 from ethomata.recordings.drafts import Request
-from ethomata.recordings.formats import lerobot
+from ethomata.recordings.formats import lerobot, ros
 from ethomata.recordings.matching import most_alike, owner_of
 from ethomata.recordings.opening import grids_of, holds_labels, labels_of, refusing_damage, shared_name
 from ethomata.recordings.recording import Recording
@@ -29,6 +29,7 @@ __all__ = [
     "plan_reading",
     "read_plan",
     "read_recordings",
+    "refuse_to_replace",
     "study_to_keep",
 ]
 
@@ -50,15 +51,10 @@ def read_recordings(
 
 
 def read_plan(plan: list[Source], aloud: bool = True) -> Iterator[Recording]:
-    """With `aloud`, each note is said once."""
-    roll, said = Roll(plan), set()
+    roll = Roll(plan, aloud)
     for source in plan:
         for recording in source.read():
             roll.add(heading_of(recording))
-            for note in recording.notes:
-                if aloud and note not in said:
-                    say(f"{recording.name}: {note}.")
-                    said.add(note)
             yield recording
     roll.close()
 
@@ -122,9 +118,21 @@ def apart_from_labels(files: Any) -> tuple[list[Any], list[Path]]:
 
 def files_of(plan: list[Source]) -> list[Path]:
     """Every file that the plan reads."""
-    named = [part for one in plan for part in (*one.parts, one.entry.labels) if isinstance(part, Path)]
     sheet = plan[0].request.study.recordings
-    return [*named, Path(sheet)] if sheet else named
+    files = [Path(sheet)] if sheet else []
+    for one in plan:
+        for part in (part for part in one.parts if isinstance(part, Path)):
+            files += ros.files_of(part) if part.is_dir() else filter(None, [part, lerobot.info_above(part)])
+        files += filter(None, [one.entry.labels, *(bouts.file for bouts in one.labels)])
+    return list(dict.fromkeys(files))
+
+
+def refuse_to_replace(output: str | os.PathLike[str] | None, inputs: Iterable[Any]) -> None:
+    """`inputs` are what a command reads, of which only the paths matter."""
+    if output is not None and Path(output).exists():
+        paths = (Path(given) for given in inputs if isinstance(given, str | os.PathLike))
+        if any(path.exists() and path.samefile(output) for path in paths):
+            raise InputError(f"{output}: this command also reads that file. Give the output another name.")
 
 
 def study_to_keep(study: Study) -> Study:
@@ -166,7 +174,7 @@ def _with_entries(sources: list[Any], sheet: list[Entry], study: Study) -> Itera
         if isinstance(given, Path) and not given.exists():
             where = f"the path in {study.recordings}" if entry.file else "the path"
             raise InputError(f"{given}: there is no such file. Check {where}.")
-        tables: list[Any] = lerobot.files_of(given) if isinstance(given, Path) else []
+        tables: list[Any] = lerobot.tables_of(given) if isinstance(given, Path) else []
         yield from ((table, entry) for table in tables or [given])
 
 

@@ -21,7 +21,7 @@ _LABEL_SUFFIXES = (".csv", ".tsv", ".xlsx", ".annot")
 def drafted_sheet(
     sources: Sequence[Source],
     rates: Sequence[float | None],
-    cameras: Sequence[Camera],
+    cameras: Sequence[Camera | None],
     labels: Sequence[Path | None],
     folder: Path,
 ) -> pl.DataFrame:

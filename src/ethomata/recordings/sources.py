@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from ethomata.errors import InputError, listing
+from ethomata.progress import say
 from ethomata.recordings.assembling import assembled
 from ethomata.recordings.bouts import Bouts
 from ethomata.recordings.drafts import Draft, Request
@@ -108,19 +109,25 @@ class Heading:
     fps: float | None
     y_axis: str | None
     actions: tuple[str, ...]
+    notes: tuple[str, ...]
 
 
 def heading_of(recording: Recording) -> Heading:
     actions = recording.table["action"]
     names = actions.drop_nulls().unique().sort() if actions.count() else ()
     y_axis = recording.y_axis if isinstance(recording, Tracks) else None
-    return Heading(recording.name, recording.source, recording.fps, y_axis, tuple(names))
+    return Heading(recording.name, recording.source, recording.fps, y_axis, tuple(names), recording.notes)
 
 
 class Roll:
-    """The checks across files: `add` each recording as it is read, here or elsewhere, and then `close`."""
+    """The checks across files: `add` each recording as it is read, here or elsewhere, and then `close`.
 
-    def __init__(self, plan: Sequence[Source]) -> None:
+    With `aloud`, each note is said once.
+    """
+
+    def __init__(self, plan: Sequence[Source], aloud: bool = False) -> None:
+        self._aloud = aloud
+        self._said: set[str] = set()
         self._labels = {bouts.recording: bouts for one in plan for bouts in one.labels if bouts.recording}
         self._seen: dict[str, Heading] = {}
         self._timed: Heading | None = None
@@ -155,6 +162,10 @@ class Roll:
                     f'{new.source}: its labels spell an action "{action}", and those of {source} '
                     f'"{spelling}". Use one spelling.'
                 )
+        for note in new.notes:
+            if self._aloud and note not in self._said:
+                say(f"{new.name}: {note}.")
+                self._said.add(note)
 
     def close(self) -> None:
         for name, bouts in self._labels.items():

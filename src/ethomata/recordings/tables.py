@@ -72,6 +72,10 @@ class Table:
             raise InputError(f'{self.place}: there is no column "{titles[0]}" (it has {has}). {remedy}')
         return at
 
+    def first_cells(self, at: int) -> list[str]:
+        """Those of a column that lie in the grid's top."""
+        return [row[at] for row in self.grid.top[self.start :] if at < len(row)]
+
     def unit(self, at: int) -> str:
         if found := _UNIT.search(self.header[at]):
             return (found[1] or found[2] or "").lower()

@@ -25,8 +25,10 @@ def with_frames(draft: Draft, expected: float | None) -> Draft:
     table = draft.table
     if TIME not in table.columns:
         return draft
+    if not table[TIME].count():
+        return replace(draft, table=table.drop(TIME)).note("its times could not be read, and are not used")
     if table[TIME].has_nulls():
-        return replace(draft, table=table.drop(TIME))
+        return replace(_rate_of_frames(replace(draft, table=table.drop_nulls(TIME))), table=table.drop(TIME))
     return _rate_of_frames(draft) if "frame" in table.columns else _frames_of_times(draft, expected)
 
 

@@ -8,7 +8,6 @@ from ethomata.errors import InputError
 if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch
 
-# In order of preference: nearly any bytes are valid in the last.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -24,8 +23,10 @@ def decoded(content: bytes, path: Path) -> "CharsetMatch":
     """The text, by `str`, and its `encoding`."""
     from charset_normalizer import from_bytes
 
-    fits = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100.0, preemptive_behaviour=False)
-    text = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
+    # With so small a sample, validity decides and not the look of the text, which misleads in tables.
+    text = from_bytes(
+        content, steps=1, chunk_size=1, threshold=100.0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     if text is None:
         raise InputError(f"{path}: this is not text, or it is damaged. Save it again as UTF-8.")
     return text

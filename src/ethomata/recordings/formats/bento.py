@@ -7,11 +7,14 @@ import polars as pl
 
 from ethomata.errors import InputError
 from ethomata.recordings.bouts import Bouts
+from ethomata.recordings.grids import Grid
 from ethomata.recordings.limits import MAX_DESCRIPTION_BYTES
 from ethomata.recordings.names import tidied
 from ethomata.study.text import decoded, start_of
 
-FIRST_LINE = "bento annotation file"
+
+def is_annot(grid: Grid) -> bool:
+    return any(" ".join(row).lower().startswith("bento annotation file") for row in grid.top[:5])
 
 
 def read(path: Path) -> list[Bouts]:

@@ -1,14 +1,17 @@
 """DeepLabCut's CSV and H5 files, of one animal or many."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from ethomata.arrays import Floats
+from ethomata.arrays import Floats, Ints
 from ethomata.errors import InputError
 from ethomata.recordings import cells, hdf5, pickles
+from ethomata.recordings.cells import Cells
 from ethomata.recordings.drafts import ONLY_AGENT, Draft, Request
 from ethomata.recordings.grids import Grid
 from ethomata.recordings.names import plain
@@ -25,15 +28,24 @@ def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
     if not {"bodyparts", "coords"} <= levels.keys():
         return None
     rows = [grid.top[levels[name]] for name in ("individuals", "bodyparts", "coords") if name in levels]
+    # A workbook merges the cells of a name that several columns share.
+    rows[:-1] = [list(accumulate(row, lambda last, cell: cell or last)) for row in rows[:-1]]
     columns = list(zip(*rows, strict=False))
     used = [at for at, column in enumerate(columns) if all(column) and column[-1].lower() in _AXES]
     table = Table(grid, ["frame", *(" ".join(column) for column in columns[1:])], levels["coords"] + 1)
-    wanted: Wanted = {"frame": (0, cells.whole_numbers), **{str(at): (at, cells.numbers) for at in used}}
+    wanted: Wanted = {"frame": (0, _frames), **{str(at): (at, cells.numbers) for at in used}}
     values = table.read(wanted)
     if not values["frame"].is_sorted():
         values = values.sort("frame", maintain_order=True)
     arrays = values.drop("row", "frame").to_numpy()
     return from_columns(grid.place, values["row", "frame"], [columns[at] for at in used], arrays, request)
+
+
+def _frames(index: Cells) -> pl.Series:
+    """The rows of a folder of images are named like img0042.png."""
+    if index.values.dtype == pl.String:
+        index = replace(index, values=index.values.str.replace(r"(?i)^.*?(\d+)\.(png|jpe?g|tiff?|bmp)$", "$1"))
+    return cells.whole_numbers(index)
 
 
 def from_hdf5(file: Any, place: str, request: Request) -> list[Draft] | None:
@@ -63,11 +75,12 @@ def from_hdf5(file: Any, place: str, request: Request) -> list[Draft] | None:
             columns += zip(*levels, strict=True)
             arrays.append(hdf5.array(store, f"block{block}_values"))
     plain_names = all(len(column) in (3, 4) and all(isinstance(name, str) for name in column) for column in columns)
-    if not columns or not plain_names or isinstance(columns[0], str) or frames.dtype.kind not in "iu":
+    if not columns or not plain_names or isinstance(columns[0], str) or frames.dtype.kind not in "iufS":
         raise InputError(
             f"{place}: this pandas store is not DeepLabCut's analysis of a video. Give that, or a CSV file."
         )
-    table = pl.DataFrame({"frame": frames.astype(np.int64)})
+    index = pl.Series(frames).cast(pl.String) if frames.dtype.kind == "S" else pl.Series(np.ascontiguousarray(frames))
+    table = _frames(Cells(index, pl.int_range(1, len(index) + 1, eager=True), place, "frame")).to_frame("frame")
     return from_columns(
         place,
         table,
@@ -90,12 +103,19 @@ def from_columns(
     ids = list(dict.fromkeys(key[0] for key in found))
     ids = [name for name in ids if name != _UNIQUE] or ids
     names = list(dict.fromkeys(key[1] for key in found if key[0] in ids))
-    where = np.array([found.get((name, point, axis), -1) for name in ids for point in names for axis in _AXES]).reshape(
-        len(ids), -1, 3
-    )
+    unique = [] if _UNIQUE in ids else list(dict.fromkeys(key[1] for key in found if key[0] == _UNIQUE))
+
+    def columns_of(name: str, points: list[str]) -> Ints:
+        return np.array([[found.get((name, point, axis), -1) for axis in _AXES] for point in points])
+
+    where = np.array([columns_of(name, names) for name in ids])
     if (where[..., :2] < 0).any():
         # A point that an animal lacks is never seen.
         values = np.column_stack([values, np.full(len(values), np.nan)])
         where[where < 0] = len(columns)
     animals = [Animal(name, frames, values, own) for name, own in zip(ids, where, strict=True)]
-    return [draft_of(Poses(place, "DeepLabCut", names, animals), request.study)]
+    poses = Poses(place, "DeepLabCut", names, animals)
+    if unique:
+        scenery = Animal(_UNIQUE, frames, values, columns_of(_UNIQUE, unique))
+        poses = replace(poses, scenery=Poses(place, "DeepLabCut", unique, [scenery]))
+    return [draft_of(poses, request.study)]

@@ -1,7 +1,6 @@
 """EthoVision's raw data: XT's workbooks and text files, and the CSV of version 3."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -14,7 +13,7 @@ from ethomata.recordings.grids import Grid
 from ethomata.recordings.names import plain
 from ethomata.recordings.poses import Animal, Poses, animal_of, draft_of
 from ethomata.recordings.recording import TIME
-from ethomata.recordings.tables import Table, table_under
+from ethomata.recordings.tables import Table, is_number, table_under
 
 FILE_NAME = re.compile(r"(.+?)-\s*Subject\s+(\d+)")
 _POINTS = ("center", "nose", "tail")
@@ -35,10 +34,14 @@ def from_version_3(grid: Grid, request: Request) -> list[Draft] | None:
     return [Draft(place=grid.place, format="EthoVision", table=rows.drop("@sample"))]
 
 
-def joined(tables: Sequence[Table], request: Request) -> list[Draft]:
+def joined(tables: list[Table], request: Request) -> list[Draft]:
     """A table holds one subject. Those of one trial and arena see each other, and so are one recording."""
     arenas: dict[tuple[str, str], list[tuple[str, Table]]] = {}
-    for table in tables:
+    filled = [table for table in tables if any(map(is_number, table.first_cells(0)))]
+    if not filled:
+        raise InputError(f"{tables[0].place}: the track has no samples. Export a trial that was tracked.")
+    notes = (f"{len(tables) - len(filled)} of its tracks have no samples, and are left out",) * (filled != tables)
+    for table in filled:
         above = {plain(row[0]): " ".join(row[1].split()) for row in table.grid.top[: table.start] if row[1:]}
         key = above.get("trialname", ""), above.get("arenaname", "")
         arenas.setdefault(key, []).append((above.get("subjectname") or ONLY_AGENT, table))
@@ -52,7 +55,7 @@ def joined(tables: Sequence[Table], request: Request) -> list[Draft]:
         animals = [_animal(subject, table, names, request) for subject, table in subjects]
         draft = draft_of(Poses(place, "EthoVision", names, animals), request.study)
         part = f"{trial}_{arena}" if several_trials else arena if len(arenas) > 1 else None
-        drafts.append(replace(draft, y_axis="up", part=part))
+        drafts.append(replace(draft, y_axis="up", part=part, notes=draft.notes + notes))
     return drafts
 
 

@@ -17,10 +17,15 @@ _INFO = Path("meta", "info.json")
 _VECTORS = {"observation.state": "state", "observation.environment_state": "environment", "action": "command"}
 
 
-def files_of(path: Path) -> list[Path]:
+def tables_of(path: Path) -> list[Path]:
     """The tables of the data set, if this is the folder or the info.json of one."""
     folder = path.absolute().parents[1] if path.absolute().match(_INFO.as_posix()) else path
     return sorted((folder / "data").rglob("*.parquet")) if (folder / _INFO).is_file() else []
+
+
+def info_above(table: Path) -> Path | None:
+    """The description of the data set in which this file lies."""
+    return next((folder / _INFO for folder in table.absolute().parents[:4] if (folder / _INFO).is_file()), None)
 
 
 def from_parquet(path: Path, request: Request) -> list[Draft] | None:
@@ -69,14 +74,12 @@ def from_parquet(path: Path, request: Request) -> list[Draft] | None:
     return [narrowed(draft, request) for draft in drafts]
 
 
-def _info(path: Path) -> dict[str, Any]:
-    for folder in path.absolute().parents[:4]:
-        if (folder / _INFO).is_file():
-            try:
-                return dict(json.loads(start_of(folder / _INFO, MAX_DESCRIPTION_BYTES)))
-            except (ValueError, TypeError, RecursionError):
-                raise InputError(f"{folder / _INFO}: the file is damaged. Copy the data set again.") from None
-    return {}
+def _info(table: Path) -> dict[str, Any]:
+    path = info_above(table)
+    try:
+        return dict(json.loads(start_of(path, MAX_DESCRIPTION_BYTES))) if path else {}
+    except (ValueError, TypeError, RecursionError):
+        raise InputError(f"{path}: the file is damaged. Copy the data set again.") from None
 
 
 def _joints(names: Any, width: int) -> list[str]:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,10 @@ _OWN = "."
 
 def is_bag(folder: Path) -> bool:
     return (folder / "metadata.yaml").is_file()
+
+
+def files_of(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.is_file())
 
 
 def read(path: Path, request: Request) -> list[Draft]:
@@ -91,15 +96,31 @@ def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
     """The reader, and the function that decodes its messages."""
     try:
         from rosbags import rosbag1, rosbag2
-        from rosbags.typesys import Stores, get_typestore
     except ImportError:
         raise InputError(f"{path}: ROS bags need an extra. Run: pip install 'ethomata[ros]'") from None
     if path.suffix.lower() == ".bag":
         with rosbag1.Reader(path) as old:
-            yield old, get_typestore(Stores.ROS1_NOETIC).deserialize_ros1
+            yield old, _types("ROS1_NOETIC").deserialize_ros1
     else:
         with rosbag2.Reader(path) as new:
-            yield new, get_typestore(Stores.LATEST).deserialize_cdr
+            yield new, _ros_2_message
+
+
+def _ros_2_message(content: bytes, kind: str) -> Any:
+    from rosbags.serde import SerdeError
+
+    try:
+        return _types("LATEST").deserialize_cdr(content, kind)
+    except SerdeError:
+        # Range gained a field in Iron, and a bag need not say which release wrote it.
+        return _types("ROS2_HUMBLE").deserialize_cdr(content, kind)
+
+
+@cache
+def _types(release: str) -> Any:
+    from rosbags.typesys import Stores, get_typestore
+
+    return get_typestore(Stores[release])
 
 
 def _topics(path: Path) -> tuple[dict[str, pl.DataFrame], dict[str, str]]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from ethomata.errors import InputError
 from ethomata.recordings import cells, hdf5
 from ethomata.recordings.drafts import ONLY_AGENT, Draft, Request, no_identities
 from ethomata.recordings.formats.tidy import point_columns, points_of, sense_columns
@@ -22,6 +23,8 @@ _AXES = ("track", "xy", "node", "frame")
 
 
 def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
+    if table_under(grid, ["inst0.track"], ["frame_idx"]):
+        raise InputError(f"{grid.place}: it has a row for each frame. Export SLEAP's analysis CSV, or give the .slp.")
     table = table_under(grid, ["track"], ["frame_idx"])
     if table is None or not (points := points_of(table)) or table.find("x") is not None:
         return None
@@ -29,11 +32,15 @@ def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
         {
             "id": (table.find("track"), cells.names),
             "frame": (table.find("frame_idx"), cells.whole_numbers),
+            "@instance": (table.find("instance.score", "score"), cells.numbers),
             **point_columns(points),
             **sense_columns(table, request),
         }
     )
-    tracked = _tracked(rows, grid.place)
+    # An instance that was placed by hand has no score.
+    score = pl.col("@instance") if "@instance" in rows.columns else pl.lit(np.nan)
+    tracked = _tracked(rows.with_columns(by_hand=score.is_nan(), score=score), grid.place)
+    tracked = tracked.drop("by_hand", "score", "@instance", strict=False)
     poses = Poses(grid.place, "SLEAP", list(points), animals_in(tracked, len(points)), CONFIDENCE)
     draft = draft_of(poses, request.study)
     return [draft.mend(draft.table, "untracked_rows", len(rows) - len(tracked))]
@@ -46,12 +53,18 @@ def from_hdf5(file: Any, place: str, request: Request) -> list[Draft] | None:
 
 
 def _tracked(rows: pl.DataFrame, place: str) -> pl.DataFrame:
-    """The instances that have a track. With no tracks at all, one instance a frame is one animal."""
-    if rows["id"].count():
-        return rows.drop_nulls("id")
-    if rows["frame"].is_duplicated().any():
+    """One instance for each track and frame: one placed `by_hand`, or else that with the best `score`.
+
+    With no tracks at all, one instance a frame is one animal.
+    """
+    untracked = not rows["id"].count()
+    rows = rows.with_columns(id=pl.lit(ONLY_AGENT)) if untracked else rows.drop_nulls("id")
+    if rows.select("id", "frame").is_unique().all():
+        return rows
+    if untracked and rows.select("by_hand", "frame").is_duplicated().any():
         raise no_identities(place)
-    return rows.with_columns(id=pl.lit(ONLY_AGENT))
+    rows = rows.sort("frame", "by_hand", "score", descending=[False, True, True], maintain_order=True)
+    return rows.unique(["id", "frame"], keep="first", maintain_order=True)
 
 
 def _analysis(file: Any, place: str, request: Request) -> Draft:
@@ -95,13 +108,12 @@ def _project(file: Any, place: str, request: Request) -> list[Draft]:
         }
     )
     when = pl.DataFrame({name: frames[name].astype(np.int64) for name in ("frame_id", "video", "frame_idx")})
+    rows = rows.with_columns(by_hand=pl.col("instance_type") == 0, score=instances.get("score", 0))
     rows = rows.filter(pl.col("skeleton") == skeleton_id).join(when, on="frame_id", maintain_order="left")
     rows = rows.with_columns(
         id=pl.col("track").replace_strict(range(len(tracks)), tracks, default=None, return_dtype=pl.String),
         frame="frame_idx",
     )
-    # Type 0 was placed by hand, and stands in for the prediction that it corrects.
-    rows = rows.filter(pl.col("instance_type") == pl.col("instance_type").min().over("frame_id", "track"))
     points = [_records(file, "points"), _records(file, "pred_points")]
     # Early versions put 0,0 at the corner of the first pixel, not at its centre.
     shift = 0.5 if metadata["format_id"] < 1.1 else 0.0

@@ -12,7 +12,7 @@ from ethomata.recordings.anatomy import is_body_part
 from ethomata.recordings.drafts import Draft, Request, by_recording, is_posture
 from ethomata.recordings.grids import Grid
 from ethomata.recordings.ordering import with_ids
-from ethomata.recordings.poses import DEFAULT_CONFIDENCE, Poses, animals_in, draft_of
+from ethomata.recordings.poses import DEFAULT_CONFIDENCE, MAX_POINTS, Poses, animals_in, draft_of
 from ethomata.recordings.recording import TIME
 from ethomata.recordings.tables import Reading, Table, Wanted, first_table, key_of, table_under
 
@@ -27,10 +27,12 @@ USUAL_TITLES = {
     "y": _AXIS.format("y") + " northing",
     "longitude": "longitude lon long lng location_long",
     "latitude": "latitude lat location_lat",
-    "id": "id track_id individual individual_id animal_id agent_id agent identity track particle subject animal",
+    "id": "id track_id individual individuals individual_id animal_id agent_id agent identity track particle "
+    "subject animal",
     "action": "action behaviour behavior",
 }
 _POINT = re.compile(r"(.+?)[._ ]?(x|y|score|likelihood|confidence|conf)", re.IGNORECASE)
+_POINT_TITLES = ("keypoint", "keypoints", "bodypart", "bodyparts")
 _REMEDY = "Tracks need frame (or time), x and y, which the study's [columns] can name. For a log, give --outputs."
 
 
@@ -46,18 +48,26 @@ def read(grid: Grid, request: Request) -> list[Draft]:
     table = table_in(grid, request) or first_table(grid)
     wanted = shared_columns(table, request)
     if wanted["frame"][0] is None and wanted[TIME][0] is None:
-        table.need("frame", remedy=_REMEDY)
+        # pandas and R write the rows' numbers under no title, and beside poses alone those are frames.
+        numbered = table.header[0] in ("", "Unnamed: 0") and all(map(_POINT.fullmatch, table.header[1:]))
+        wanted["frame"] = (0 if numbered else table.need("frame", remedy=_REMEDY), cells.whole_numbers)
     mapping = request.study.columns
     in_degrees = bool(mapping.longitude) or (
         not mapping.x and table.find(*titles["x"]) is None and table.find(*titles["longitude"]) is not None
     )
     named = mapping.x or in_degrees or table.find("x") is not None
     if not named and any(map(is_body_part, points_of(table))):
-        return _poses(table, wanted, request)
+        points = points_of(table)
+        return _poses(table.place, _rows(table, {**wanted, **point_columns(points)}), list(points), request)
     axes = ("longitude", "latitude") if in_degrees else ("x", "y")
     wanted |= {
         name: (table.need(*titles[axis], remedy=_REMEDY), cells.numbers) for name, axis in zip("xy", axes, strict=True)
     }
+    point = table.find(*_POINT_TITLES, *["node"] * ("frameidx" in table.keys))
+    if point is not None and not in_degrees:
+        score = table.find(mapping.confidence or "confidence", "likelihood", "score")
+        rows = _rows(table, {**wanted, "@point": (point, cells.names), "score": (score, cells.numbers)})
+        return _poses(table.place, *_side_by_side(rows, table.place), request)
     # Beside longitude and latitude, a heading is a compass course.
     if not in_degrees or mapping.heading:
         wanted["heading"] = (column(table, "heading", request), cells.radians)
@@ -156,14 +166,29 @@ def _noted(draft: Draft, table: Table, wanted: Wanted, request: Request) -> Draf
     return draft.note(f"read {', '.join(taken)}") if taken else draft
 
 
-def _poses(table: Table, wanted: Wanted, request: Request) -> list[Draft]:
-    points = points_of(table)
-    whole = Draft(place=table.place, format="table", table=_rows(table, {**wanted, **point_columns(points)}))
+def _side_by_side(rows: pl.DataFrame, place: str) -> tuple[pl.DataFrame, list[str]]:
+    """A row for each pose, from a row for each point; and the points' names."""
+    keys = [name for name in ("recording", "id", "frame" if "frame" in rows.columns else TIME) if name in rows.columns]
+    wrong = rows.filter(pl.col("@point").is_null() | ~pl.struct(*keys, "@point").is_first_distinct())
+    for row in wrong["row"]:
+        raise InputError(f"{place}, row {row}: its point is unnamed, or repeated in that frame. Delete the row.")
+    points = cells.categories(rows["@point"])
+    if len(points) > MAX_POINTS:
+        raise InputError(f"{place}: it names over {MAX_POINTS} points. Keep those that you need.")
+    axes = [axis for axis in ("x", "y", "score") if axis in rows.columns]
+    poses = rows.drop(*axes, "@point").unique(keys, keep="first", maintain_order=True)
+    for at, point in enumerate(points):
+        own = rows.filter(pl.col("@point") == point).select(*keys, *(pl.col(a).alias(f"@{a}{at}") for a in axes))
+        poses = poses.join(own, on=keys, how="left", nulls_equal=True, maintain_order="left")
+    return poses, points
+
+
+def _poses(place: str, table: pl.DataFrame, points: list[str], request: Request) -> list[Draft]:
     drafts = []
-    for part in by_recording(whole):
+    for part in by_recording(Draft(place=place, format="table", table=table)):
         rows = with_ids(part).table
         if rows["id"].has_nulls():
             raise InputError(f"{part.at(rows.filter(pl.col('id').is_null()))}: the id is empty. Fill it in.")
-        poses = Poses(table.place, "table of poses", list(points), animals_in(rows, len(points)))
+        poses = Poses(place, "table of poses", points, animals_in(rows, len(points)))
         drafts.append(replace(draft_of(poses, request.study), name=part.name))
     return drafts

@@ -8,16 +8,22 @@ from ethomata.recordings import cells
 from ethomata.recordings.drafts import Draft, Request
 from ethomata.recordings.grids import Grid
 from ethomata.recordings.recording import TIME
-from ethomata.recordings.tables import headless_table, table_under
+from ethomata.recordings.tables import Table, headless_table, table_under
 
 _TITLES = ("Frame", "Arena", "Track", "Pos. X", "Pos. Y", "Label")
 # The label of a position that ToxTrac predicted and did not see.
 _PREDICTED = 0
+_LABELS = {"0", "1", "2", "3"}
+
+
+def _headless(grid: Grid) -> Table | None:
+    """The labels tell it from MOT's boxes, which can have as many columns."""
+    table = headless_table(grid, _TITLES, widths=[6], whole=[0, 1, 2, 5])
+    return table if table and {cell[:2].rstrip(".,") for cell in table.first_cells(5)} <= _LABELS else None
 
 
 def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
-    table = table_under(grid, ["Arena"], ["Track"], ["Pos. X"])
-    table = table or headless_table(grid, _TITLES, widths=[6], whole=[0, 1, 2, 5])
+    table = table_under(grid, ["Arena"], ["Track"], ["Pos. X"]) or _headless(grid)
     if table is None:
         return None
     frame = table.find("Frame")

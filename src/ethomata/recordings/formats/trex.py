@@ -13,7 +13,7 @@ from ethomata.arrays import Floats
 from ethomata.errors import InputError
 from ethomata.recordings import cells
 from ethomata.recordings.drafts import ONLY_AGENT, Draft, Request
-from ethomata.recordings.formats.tidy import sense_columns
+from ethomata.recordings.formats.tidy import USUAL_TITLES, sense_columns
 from ethomata.recordings.grids import Grid
 from ethomata.recordings.limits import check_unpacked
 from ethomata.recordings.poses import Poses, animal_of, draft_of
@@ -28,7 +28,10 @@ Fields = Mapping[str, Floats]
 
 
 def table_in(grid: Grid) -> Table | None:
-    return table_under(grid, ["frame"], ["X" + source for source in _CENTRES])
+    table = table_under(grid, ["frame"], ["X" + source for source in _CENTRES])
+    heads = table_under(grid, ["frame"], ["X"], ["missing"])
+    is_own = heads and "X (cm)" in heads.header and heads.find(*USUAL_TITLES["id"].split()) is None
+    return table or (heads if is_own else None)
 
 
 def fields_of_table(table: Table, request: Request) -> Fields:
@@ -68,12 +71,6 @@ def joined(files: Sequence[tuple[Path, Fields]], request: Request) -> list[Draft
         x, y = zip(*points.values(), strict=True)
         animals.append(animal_of(named[2] if named else ONLY_AGENT, pl.DataFrame(columns), x, y, [found] * len(x)))
     draft = draft_of(Poses(str(files[0][0]), "TRex", list(_points(first)), animals), request.study)
-    if TIME in draft.table.columns and draft.table[TIME].has_nulls():
-        # A lost frame has no time either.
-        known = draft.table.drop_nulls(TIME).sort("frame")
-        pace = np.ptp(known[TIME].to_numpy()) / max(np.ptp(known["frame"].to_numpy()), 1)
-        guess = known[TIME][0] + (pl.col("frame") - known["frame"][0]) * pace
-        draft = replace(draft, table=draft.table.with_columns(pl.col(TIME).fill_null(guess)))
     return [replace(draft, fps=float(first["frame_rate"][0]) or None if "frame_rate" in first else None)]
 
 

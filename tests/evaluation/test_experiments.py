@@ -119,3 +119,17 @@ def test_the_command_prints_the_outcomes_and_writes_a_run(tmp_path, capsys):
     assert main(["experiment", str(tmp_path / "model"), *words, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["differences"]["changed"]["time_in.walk"]["interval"][1] < 0
     assert len(pl.read_csv(tmp_path / "run.csv")) == 100
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_a_cluster_gives_the_results_that_this_process_does(tmp_path, capsys):
+    distributed = pytest.importorskip("distributed")
+    model = ethomata.learn(blinker().simulate(agents=2, frames=400), study=ROOM)
+    model.save(tmp_path / "model")
+    local = experiment(model, agents=40, knock_out="wall", frames=30, replicates=10, tracks=True)
+    assert len(set(local["changed", "speed"].runs)) == 10 and len(local.tracks) == 1200
+    words = ["--agents", "40", "--knock-out", "wall", "--frames", "30", "--replicates", "10", "--json"]
+    with distributed.LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        assert main(["experiment", str(tmp_path / "model"), *words, "--scheduler", cluster.scheduler_address]) == 0
+        assert cluster.scheduler.n_tasks == 2 * 3
+    assert json.loads(capsys.readouterr().out) == local.to_dict()

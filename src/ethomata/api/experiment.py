@@ -13,6 +13,7 @@ from ethomata.errors import InputError
 from ethomata.evaluation.experiments.designs import Question, answered
 from ethomata.evaluation.experiments.results import Experiment
 from ethomata.recordings.recording import Tracks
+from ethomata.spreading import Cluster, connected
 from ethomata.study.loading import StudySource
 from ethomata.threads import own_threads_only
 
@@ -40,6 +41,7 @@ def experiment(
     seed: int = 0,
     control: bool = True,
     tracks: bool = False,
+    client: Cluster = None,
 ) -> Experiment:
     """Run the model many times with these changes and without, and give the outcomes with intervals.
 
@@ -52,6 +54,7 @@ def experiment(
     deliveries: also measure the time to this many.
     control: whether to run the unchanged model too.
     tracks: keep the first run with the changes as a tidy table, in the result's `tracks`.
+    client: a Dask client, or a scheduler's address, whose workers share the replicates.
     """
     from ethomata.api.model import as_model
 
@@ -112,5 +115,5 @@ def experiment(
     )
     if question.frames * replicates * (agents or 1) > MAX_ROWS:
         raise InputError(f"These runs would make over {MAX_ROWS:,} steps. Ask for fewer frames or replicates.")
-    with own_threads_only():
-        return answered(machine, recordings, question, np.random.default_rng(seed))
+    with connected(client) as cluster, own_threads_only():
+        return answered(machine, recordings, question, np.random.default_rng(seed), cluster)

@@ -4,6 +4,7 @@ import json
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from ethomata.cli import arguments as shared
+from ethomata.cli.cluster import add_scheduler
 from ethomata.cli.commands.simulate import _counts
 
 _OPTIONS = (
@@ -17,6 +18,7 @@ _OPTIONS = (
     "frames",
     "replicates",
     "seed",
+    "client",
 )
 
 
@@ -57,6 +59,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--replicates", type=int, default=20, metavar="N", help="runs of each condition (20)")
     parser.add_argument("--no-control", action="store_true", help="make only the runs with the changes")
     parser.add_argument("-o", "--output", metavar="FILE", help="also write the tracks of one changed run")
+    add_scheduler(parser)
     shared.add_seed(parser)
     shared.add_json(parser)
 

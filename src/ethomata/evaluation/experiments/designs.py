@@ -23,6 +23,7 @@ from ethomata.recordings.recording import Tracks
 from ethomata.simulation.altering import altered
 from ethomata.simulation.regrouping import among_recorded, regrouped
 from ethomata.simulation.starts import MAX_THINGS, Start, scattered, start_of
+from ethomata.spreading import Cluster
 from ethomata.study.schema import Study
 from ethomata.world.walls import Walls
 
@@ -49,7 +50,7 @@ class Question:
 
 
 def answered(
-    machine: Machine, recordings: Sequence[Tracks], question: Question, rng: np.random.Generator
+    machine: Machine, recordings: Sequence[Tracks], question: Question, rng: np.random.Generator, cluster: Cluster
 ) -> Experiment:
     """The control is the machine as it is, in its own world; or the real agent, where one is replaced."""
     for_control, for_changed, for_intervals = rng.spawn(3)
@@ -80,6 +81,7 @@ def answered(
             question.deliveries,
             question.tracks and one is conditions[-1],
             for_control if one is control else for_changed,
+            cluster,
         )
         for one in conditions
     ]

@@ -1,9 +1,11 @@
 """Run the replicates of one condition, and take each one's outcomes as it goes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,11 +17,14 @@ from ethomata.progress import steps
 from ethomata.simulation.altering import Altered
 from ethomata.simulation.runs import Replay, Role, Simulation, Trace
 from ethomata.simulation.starts import Start
+from ethomata.spreading import Cluster, spread
 from ethomata.study.schema import Study
 from ethomata.threads import blocks
 
 DELIVERIES, TIME_TO_DELIVERIES = "deliveries", "time_to_deliveries"
 _ROWS_AT_ONCE = 300_000
+# With fewer, much of the time goes on the frames and not on the agents.
+_AGENTS_OF_A_BATCH = 120
 # A sense has left its range when it is this share of the range beyond an end, on this share of the frames.
 _BEYOND, _OFTEN = 0.02, 0.01
 
@@ -52,6 +57,20 @@ class Runs:
     tracks: pl.DataFrame | None
 
 
+class _Job(NamedTuple):
+    condition: Condition
+    keep_tracks: bool
+    rng: np.random.Generator
+
+
+class _Batch(NamedTuple):
+    """By team: the outcomes, and the frames on which each sense was outside its range."""
+
+    outcomes: Mapping[str, Mapping[str, Floats]]
+    outside: Mapping[str, Counter[str]]
+    tracks: pl.DataFrame | None
+
+
 class Means:
     """The mean of each measure of movement in each run, over the rows of all that is added."""
 
@@ -78,7 +97,7 @@ class _Tally:
         self._first_action = sum(len(one.machine.actions) for one in simulation.roles[:role])
         self._means = Means(len(simulation.starts))
         self._budget = np.zeros((len(simulation.starts), len(team.altered.machine.actions)))
-        self._outside: dict[str, int] = defaultdict(int)
+        self.outside = Counter[str]()
 
     def add(self, trace: Trace, behaviour: Behaviour) -> None:
         stage, altered = self._simulation.stage, self.team.altered
@@ -92,32 +111,60 @@ class _Tally:
                 values = trace.senses[:, self._rows, stage.sense_names.index(column.name)]
                 values = values[np.isfinite(values)] if column.name in objects else values
                 slack = _BEYOND * (limits[1] - limits[0])
-                self._outside[column.name] += int(((values < limits[0] - slack) | (values > limits[1] + slack)).sum())
+                self.outside[column.name] += int(((values < limits[0] - slack) | (values > limits[1] + slack)).sum())
 
     def outcomes(self) -> dict[str, Floats]:
         shares = self._budget / self._budget.sum(1, keepdims=True)
         names = self.team.altered.machine.action_names
         return {f"time_in.{name}": share for name, share in zip(names, shares.T, strict=True)} | self._means.values()
 
-    def warnings(self) -> list[str]:
-        ranges, frames = self.team.altered.machine.training.ranges, self._budget.sum()
-        return [
-            f"{self.team.name}: {name} was outside its range in training ({ranges[name][0]:.3g} to "
-            f"{ranges[name][1]:.3g}) on {count / frames:.0%} of frames. There the model acts as at the "
-            "edge of that range, which no data support."
-            for name, count in self._outside.items()
-            if count >= _OFTEN * frames
-        ]
-
 
 def run_condition(
-    condition: Condition, frames: int, deliveries: int | None, keep_tracks: bool, rng: np.random.Generator
+    condition: Condition,
+    frames: int,
+    deliveries: int | None,
+    keep_tracks: bool,
+    rng: np.random.Generator,
+    cluster: Cluster,
 ) -> Runs:
+    """Replicates run in batches that the condition alone decides, so a cluster gives the same results."""
+    runs, agents = len(condition.starts), sum(len(start.ids) for start in condition.starts)
+    pieces = blocks(runs, -(-runs // max(agents // _AGENTS_OF_A_BATCH, 1)))
+    jobs = [
+        _Job(replace(condition, starts=condition.starts[piece]), keep_tracks and not piece.start, own)
+        for piece, own in zip(pieces, rng.spawn(len(pieces)), strict=True)
+    ]
+    done = spread(partial(_run_batch, frames, deliveries, len(jobs) == 1), jobs, cluster)
+    batches = list(steps(done, "Running", len(jobs)) if len(jobs) > 1 else done)
+    outcomes, warnings = {}, []
+    for team in condition.teams:
+        parts = [batch.outcomes[team.name] for batch in batches]
+        names = [name for name in parts[0] if all(name in part for part in parts)]
+        outcomes[team.name] = {name: np.concatenate([part[name] for part in parts]) for name in names}
+        made = frames * sum(len(start.ids[team.members]) for start in condition.starts)
+        warnings += _out_of_range(team, sum((batch.outside[team.name] for batch in batches), Counter()), made)
+    return Runs(outcomes, tuple(warnings), batches[0].tracks)
+
+
+def _out_of_range(team: Team, outside: Counter[str], frames: int) -> list[str]:
+    ranges = team.altered.machine.training.ranges
+    return [
+        f"{team.name}: {name} was outside its range in training ({ranges[name][0]:.3g} to "
+        f"{ranges[name][1]:.3g}) on {count / frames:.0%} of frames. There the model acts as at the "
+        "edge of that range, which no data support."
+        for name, count in outside.items()
+        if count >= _OFTEN * frames
+    ]
+
+
+def _run_batch(frames: int, deliveries: int | None, aloud: bool, job: _Job) -> _Batch:
     """The time to that many `deliveries` is infinite in a run that never made them."""
+    condition, keep_tracks, rng = job
     simulation, runs = _simulation(condition, rng), len(condition.starts)
     tallies = [_Tally(team, simulation, role) for role, team in enumerate(condition.teams)]
     waited, tracks = np.zeros(runs), []
-    for piece in steps(blocks(frames, max(_ROWS_AT_ONCE // len(simulation.stage.runs), 10)), "Running"):
+    pieces = blocks(frames, max(_ROWS_AT_ONCE // len(simulation.stage.runs), 10))
+    for piece in steps(pieces, "Running") if aloud else pieces:
         trace = simulation.advance(piece.stop - piece.start, keep_senses=True)
         behaviour = simulated(simulation, trace, np.full(runs, len(trace.poses)), np.ones(runs, bool))
         for tally in tallies:
@@ -131,9 +178,9 @@ def run_condition(
         shared[DELIVERIES] = delivered.astype(np.float64)
     if deliveries:
         shared[TIME_TO_DELIVERIES] = np.where(delivered >= deliveries, waited, np.inf)
-    return Runs(
+    return _Batch(
         {tally.team.name: shared | tally.outcomes() for tally in tallies},
-        tuple(warning for tally in tallies for warning in tally.warnings()),
+        {tally.team.name: tally.outside for tally in tallies},
         pl.concat(tracks) if tracks else None,
     )
 

@@ -20,7 +20,7 @@ from ethomata.simulation.runs import Simulation
 from ethomata.study.loading import load_study
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
-FISH = load_study(DATA / "zebrafish" / "study.toml")
+FISH = DATA / "zebrafish" / "study.toml"
 FORAGERS = [DATA / "foraging" / f"{name}.parquet" for name in ("first", "second")]
 
 
@@ -51,12 +51,13 @@ def fish_measures(tracks):
     places = next(wide) + 1j * next(wide)
     steps = np.diff(places, axis=0)
     headings = np.where(steps == 0, np.nan, np.exp(1j * np.angle(steps)))
-    out = np.abs(places - complex(*FISH.arena.circle.at))
+    arena = load_study(FISH).arena
+    out = np.abs(places - complex(*arena.circle.at))
     apart = np.abs(places[:, :, None] - places[:, None]) + np.diag(np.full(places.shape[1], np.inf))
     measures = {
         "speed": np.abs(steps),
         "turn": np.abs(np.angle(headings[1:] * headings[:-1].conj())),
-        "wall": np.minimum(abs(FISH.arena.circle.radius - out), abs(out - FISH.arena.obstacles[0].circle.radius)),
+        "wall": np.minimum(abs(arena.circle.radius - out), abs(out - arena.obstacles[0].circle.radius)),
         "neighbour": np.fmin.reduce(apart, axis=2),
         "polarisation": np.abs(headings.mean(1)),
     }

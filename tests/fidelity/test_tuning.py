@@ -5,11 +5,15 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.stats import ks_2samp
+from taught import episodes_of, walkers
 
 import ethomata
+from benchmarks import fidelity
 from ethomata.actions.neighbours import neighbour_controller
 from ethomata.examples.written import Steering, written_machine
 from ethomata.fidelity import tuning
+from ethomata.fidelity.targets import ALIGNMENT, measured
+from ethomata.fidelity.trials import Trials
 from ethomata.learning.options import Options
 from ethomata.learning.pipeline import learn_machine
 from ethomata.learning.stages import Stages
@@ -74,3 +78,31 @@ def test_a_search_that_finds_nothing_better_changes_nothing(moths, monkeypatch):
     blind = with_weights(learned, episodes, np.zeros(learned.encoded.shape[1]))
     monkeypatch.setattr(tuning, "_search", lambda *_: replace(blind.machine))
     assert tuning.tuned(blind, episodes, starts, np.random.default_rng(1)) is blind.machine
+
+
+def test_the_angle_to_the_way_that_the_others_go_is_read_from_an_agents_own_senses():
+    tracks = walkers(agents=4, frames=50)
+    places = (tracks["x"].to_numpy() + 1j * tracks["y"].to_numpy()).reshape(4, 50)
+    others_step = np.diff(places.sum(0) - places, prepend=np.nan)
+    expected = np.abs(np.angle(others_step * np.exp(-1j * tracks["heading"].to_numpy().reshape(4, 50))))
+    assert measured(episodes_of(tracks))[ALIGNMENT] == pytest.approx(expected.ravel(), abs=1e-3, nan_ok=True)
+
+
+def test_the_runs_of_a_search_cost_no_more_than_the_data_allow(moths, monkeypatch):
+    _, learned, episodes, starts = moths
+    spent, run = [], Trials.run
+    monkeypatch.setattr(Trials, "run", lambda trials, *rest: spent.append(trials.work) or run(trials, *rest))
+    monkeypatch.setattr(tuning, "_AIM", 0)
+    monkeypatch.setattr(tuning, "_MOST_WORK", 180_000)
+    blind = with_weights(learned, episodes, np.zeros(learned.encoded.shape[1]))
+    tuning.tuned(blind, episodes, starts, np.random.default_rng(1))
+    assert 120_000 < sum(spent) <= 180_000
+
+
+@pytest.mark.usefixtures("shared")
+def test_real_fish_are_simulated_like_themselves(monkeypatch):
+    monkeypatch.undo()
+    real = pl.read_csv(fidelity.DATA / "zebrafish" / "tracks.csv").filter(pl.col("frame") < 9000)
+    model = ethomata.learn(real, study=fidelity.FISH)
+    measures = [fidelity.fish_measures(tracks) for tracks in (real, model.simulate(real))]
+    assert max(ks_2samp(*(one[name] for one in measures)).statistic for name in measures[0]) < 0.12

@@ -13,7 +13,7 @@ import numpy as np
 from ethomata.actions.features import COSINE, LOGARITHM, SINE
 from ethomata.actions.neighbours import NeighbourController, neighbour_controller
 from ethomata.arrays import Floats, Ints
-from ethomata.fidelity.targets import Target, measured
+from ethomata.fidelity.targets import ALIGNMENT, Target, measured
 from ethomata.learning.pipeline import Learned
 from ethomata.learning.repertoire import MOST_EXAMPLES
 from ethomata.machine.machine import Machine
@@ -23,6 +23,7 @@ from ethomata.threads import in_threads
 from ethomata.world.episodes import Episodes
 
 _AHEAD = 3
+_BLUR = 3
 _MOST_POOLED = 5 * MOST_EXAMPLES
 _FEWEST_EXAMPLES = 200
 _MOST_LEAN = 2.0
@@ -77,10 +78,22 @@ class Examples:
         return replace(self.original, actions=tuple(actions))
 
 
+def blurred(learned: Learned, episodes: Episodes, rng: np.random.Generator) -> Learned:
+    """With each row given the action of a random row close by.
+
+    Where bouts last a few frames, the senses decide which action comes next in more ways than a few rules hold.
+    A controller that also knows the steps around its bouts makes up for that.
+    """
+    rows = np.arange(len(episodes))
+    near = (rows + rng.integers(-_BLUR, _BLUR + 1, len(rows))).clip(0, len(rows) - 1)
+    return learned._replace(assigned=learned.assigned[np.where(episodes.tracks[near] == episodes.tracks, near, rows)])
+
+
 def features_about(machine: Machine, senses: Collection[str]) -> Floats:
     """1 for the features that place the things which these senses are of, in their order, and else 0."""
     columns, features = machine.layout.senses, machine.features
     things = {column.name: column.distance or column.name for column in columns if column.kind != "step"}
+    things[ALIGNMENT] = things["neighbour_heading"]
     wanted = dict.fromkeys(things[name] for name in senses if name in things)
     placing = np.isin(features.recipes[:, 0], (LOGARITHM, SINE, COSINE))
     chosen = [

@@ -1,5 +1,6 @@
 """The distributions that a run should have: of its steps, and of where things are around an agent."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from ethomata.arrays import Floats, Ints
 from ethomata.evaluation.measures import first_part, movement, ordered
 from ethomata.world.episodes import Episodes
 
+ALIGNMENT = "alignment"
 _BINS = 32
 # What agents still remember after this many frames cannot settle in a short run.
 _MEMORY, _REMEMBERED = 300, 0.4
@@ -39,11 +41,12 @@ class Target:
 
 
 def measured(episodes: Episodes) -> dict[str, Floats]:
-    """By row: speed, every distance, and the size of the turn and of every angle to a thing in sight."""
-    values, senses = (
-        movement(episodes),
-        dict(zip(episodes.layout.sense_names, episodes.senses.T, strict=True)),
-    )
+    """By row: speed, every distance, and the size of the turn and of every angle to a thing in sight.
+
+    The angle to the way that the group goes stands for polarisation, which no one agent's senses hold.
+    """
+    senses = dict(zip(episodes.layout.sense_names, episodes.senses.T, strict=True))
+    values = movement(episodes) | {ALIGNMENT: _angle_to_group(episodes, senses)}
     for column in episodes.layout.senses:
         if column.kind == "distance":
             values[column.name] = senses[column.name]
@@ -83,6 +86,15 @@ def budget_weights(actions: Ints, real_budget: Floats) -> Floats:
     """By simulated row, weights that give each action its real share: that share is the rules' business."""
     budget = np.bincount(actions, minlength=len(real_budget)) / len(actions)
     return (real_budget / budget.clip(1e-9)).clip(max=_MOST_REWEIGHTING)[actions]
+
+
+def _angle_to_group(episodes: Episodes, senses: Mapping[str, Floats]) -> Floats:
+    """Between an agent's heading and the last step of the others' centre, as told by its senses and its own step."""
+    apart, (forward, sideways, turn) = senses["group_distance"], episodes.motors[:-1].T
+    centre = np.where(np.isfinite(apart), apart, np.nan) * np.exp(1j * senses["group_bearing"])
+    moved = centre[1:] + forward + 1j * sideways - centre[:-1] * np.exp(-1j * turn)
+    # Where the others stand still, what is left is rounding.
+    return np.append(np.nan, np.where(np.abs(moved) > 1e-5 * apart[1:], np.abs(np.angle(moved)), np.nan))
 
 
 def _shares(edges: Floats, values: Floats, weights: Floats) -> Floats:

@@ -13,6 +13,9 @@ from ethomata.machine.machine import Machine
 from ethomata.simulation.runs import Simulation
 from ethomata.simulation.starts import Start
 
+# A frame with no agents takes as long as this many agents' steps.
+_COST_OF_A_FRAME = 30
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -40,7 +43,8 @@ class Trials:
 
     @property
     def work(self) -> int:
-        return self.frames * sum(len(start.ids) for start in self.starts)
+        """What a run costs, in agent-steps."""
+        return self.frames * (sum(len(start.ids) for start in self.starts) + _COST_OF_A_FRAME)
 
     def run(self, machine: Machine, rng: np.random.Generator) -> Outcome:
         simulation, runs = Simulation(machine, machine.study, self.starts, rng), len(self.starts)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ethomata.arrays import Floats
-from ethomata.fidelity.leaning import Examples, features_about
+from ethomata.fidelity.leaning import Examples, blurred, features_about
 from ethomata.fidelity.targets import targets_of
-from ethomata.fidelity.trials import Outcome, Trials
+from ethomata.fidelity.trials import Trials
 from ethomata.learning.pipeline import Learned
 from ethomata.machine.machine import Machine
 from ethomata.progress import say, steps
@@ -16,10 +16,13 @@ from ethomata.world.episodes import Episodes
 
 _FEWEST_ROWS = 2000
 _FEWEST_FRAMES, _MOST_FRAMES = 200, 1500
-_STEPS_OF_A_TRIAL, _STEPS_IN_ALL, _MOST_TRIALS = 160_000, 2_400_000, 15
-_CLOSE_ENOUGH, _AIM = 0.1, 0.05
-_ADDED_WEIGHTS = (0.4, 0.8)
-_FIRST_RATE = 0.25
+# The work grows with the rows, up to these limits, so that few data are learned quickly.
+_STEPS_OF_A_TRIAL, _STEPS_OF_A_ROW, _MOST_TRIALS = 120_000, 5, 11
+_MOST_WORK, _LEAST_WORK, _WORK_OF_A_ROW = 1_800_000, 400_000, 20
+_CLOSE_ENOUGH, _AIM = 0.07, 0.05
+_ADDED_WEIGHT = 0.7
+_BRIEF_BOUTS = 0.1
+_FIRST_RATE = 0.35
 _ROUNDS_OF_LEANING_ALONE, _MORE_ATTENTION = 2, 1.4
 _CLEAR_GAIN, _BUDGET_SLACK = 0.8, 0.03
 
@@ -36,9 +39,13 @@ def tuned(learned: Learned, episodes: Episodes, starts: Sequence[Start], rng: np
         return machine
     worst_first = [index for index in np.argsort(allowed - first.distances) if first.distances[index] > allowed[index]]
     missed = features_about(machine, [trials.targets[index].name for index in worst_first])
-    candidate = _search(examples, missed, trials, first, rng)
+    pools, loose = [examples], blurred(learned, episodes, rng)
+    if np.mean(loose.assigned != learned.assigned) > _BRIEF_BOUTS:
+        pools.append(Examples(loose, episodes, trials.targets, rng))
+    candidate = _search([pool for pool in pools if pool], missed, trials, _runs_allowed(trials, episodes), rng)
     fresh = trials.run(candidate, rng)
-    if fresh.loss > _CLEAR_GAIN * first.loss or fresh.budget > first.budget + _BUDGET_SLACK:
+    slack = max(_BUDGET_SLACK, (first.loss - fresh.loss) / 4)
+    if fresh.loss > _CLEAR_GAIN * first.loss or fresh.budget > first.budget + slack:
         return machine
     say(
         "Tuned the controllers by running them: the largest distance from the recordings fell from "
@@ -53,30 +60,33 @@ def _trials(learned: Learned, episodes: Episodes, starts: Sequence[Start]) -> Tr
     if not starts or handles or len(episodes) < _FEWEST_ROWS:
         return None
     largest = max(len(start.ids) for start in starts)
-    frames = min(_MOST_FRAMES, int(episodes.lengths.max()), 2 * _STEPS_OF_A_TRIAL // largest)
+    longest = min(_MOST_FRAMES, _MOST_FRAMES // 3 + len(episodes) // 50)
+    frames = min(longest, int(episodes.lengths.max()), 2 * _STEPS_OF_A_TRIAL // largest)
     if frames < _FEWEST_FRAMES or not (targets := targets_of(episodes, learned.assigned)):
         return None
-    agents = min(_STEPS_OF_A_TRIAL, 8 * len(episodes)) / frames
+    agents = min(_STEPS_OF_A_TRIAL, _STEPS_OF_A_ROW * len(episodes)) / frames
     runs = max(round(agents / np.mean([len(start.ids) for start in starts])), 1)
     budget = np.bincount(learned.assigned, minlength=len(learned.machine.actions)) / len(episodes)
     headed = bool((np.abs(episodes.motors[:, 1]) > 0).any())
     return Trials([starts[run % len(starts)] for run in range(runs)], frames, headed, targets, budget)
 
 
-def _search(examples: Examples, missed: Floats, trials: Trials, first: Outcome, rng: np.random.Generator) -> Machine:
-    """Try the missed senses at each weight. Then, round by round, lean towards what the runs fall short of,
+def _runs_allowed(trials: Trials, episodes: Episodes) -> int:
+    """For the search: all but the first, and the last, which checks its result."""
+    return min(min(_LEAST_WORK + _WORK_OF_A_ROW * len(episodes), _MOST_WORK) // trials.work, _MOST_TRIALS) - 2
+
+
+def _search(pools: Sequence[Examples], missed: Floats, trials: Trials, runs: int, rng: np.random.Generator) -> Machine:
+    """Try the missed senses with each pool of examples. Then, round by round, lean towards what the runs fall short of,
     and attend more to the thing that is worst reproduced."""
-    leanings = np.zeros(first.shortfalls.size)
-    tried = [(first, 0 * missed)]
-    for weight in _ADDED_WEIGHTS if missed.any() else ():
-        tried.append((trials.run(examples.machine(weight * missed, leanings), rng), weight * missed))
-    outcome, weights = min(tried, key=lambda pair: pair[0].loss)
+    weights, leanings = _ADDED_WEIGHT * missed, np.zeros(2 * len(trials.targets))
+    tried = [(trials.run(pool.machine(weights, leanings), rng), pool) for pool in pools]
+    outcome, examples = min(tried, key=lambda pair: pair[0].loss)
     # Measures move together, so each is given only its own part of a step.
     apart = np.linalg.inv(examples.overlap() + 0.5 * np.eye(len(leanings)))
     rates, last = np.full(len(leanings), _FIRST_RATE), np.zeros(len(leanings))
     history = [(outcome.loss, weights, leanings)]
-    rounds = min(_STEPS_IN_ALL // trials.work, _MOST_TRIALS) - len(tried) - 1
-    for done in steps(range(rounds), "Tuning the controllers by running them"):
+    for done in steps(range(runs - len(tried)), "Tuning the controllers by running them"):
         if outcome.distances.max() <= _AIM:
             break
         wanted = apart @ outcome.shortfalls.ravel()

@@ -19,7 +19,7 @@ from ethomata.labelling.proposals import (
     typical_examples,
 )
 from ethomata.learning.discovery import discover_actions
-from ethomata.learning.labelled import actions_from_labels
+from ethomata.learning.labelled import teach_actions
 from ethomata.learning.options import MAX_STATES
 from ethomata.machine.detection import FoundActions
 from ethomata.machine.input_prior import combinations, usable_triggers
@@ -92,7 +92,7 @@ class Material:
             return Advice()
         if len(names) > MAX_STATES:
             raise InputError(f"At most {MAX_STATES} actions can be learned. Merge some by renaming them.")
-        found, confusion = actions_from_labels(episodes, *self._features(), self._study, self._rng)
+        found, confusion, _ = teach_actions(episodes, *self._features(), self._study, self._rng)
         chances = self._smoothed(found)
         guesses = chances.argmax(1)
         bouts = [

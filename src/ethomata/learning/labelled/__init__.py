@@ -1,5 +1,5 @@
 """Actions from labelled bouts."""
 
-from ethomata.learning.labelled.teaching import actions_from_labels, clamped, teach_actions
+from ethomata.learning.labelled.teaching import clamped, teach_actions
 
-__all__ = ["actions_from_labels", "clamped", "teach_actions"]
+__all__ = ["clamped", "teach_actions"]

@@ -77,13 +77,6 @@ def clamped(evidence: Floats, labels: Ints) -> Floats:
     return np.where(ruled_out, np.float32(-np.inf), evidence)
 
 
-def actions_from_labels(
-    episodes: Episodes, features: Features, encoded: Floats, study: Study, rng: np.random.Generator
-) -> tuple[FoundActions, Ints]:
-    """The actions, and their confusion on held-out bouts."""
-    return teach_actions(episodes, features, encoded, study, rng)[:2]
-
-
 def teach_actions(
     episodes: Episodes,
     features: Features,

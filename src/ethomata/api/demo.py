@@ -11,6 +11,7 @@ import polars as pl
 from ethomata.api.animate import animate
 from ethomata.api.learn import learn
 from ethomata.api.model import Model
+from ethomata.api.report import report
 from ethomata.errors import InputError
 from ethomata.examples import foraging
 from ethomata.machine.machine import Machine
@@ -38,6 +39,7 @@ def demo(folder: str | os.PathLike[str] = "ethomata-demo", tell: Callable[[str],
     recorded = foraging.record(["first", "second", "unseen"], rng, _FRAMES).with_columns(pl.selectors.float().round(5))
     unseen, watched = recorded.filter(recording="unseen"), recorded.filter(pl.col("recording") != "unseen")
     write_table(watched.drop("action", "state"), file("-tracks.csv"))
+    write_table(unseen.drop("state"), file("-unseen.parquet"))
     write_table(labels := foraging.few_labels(watched.filter(recording="first"), rng), file("-labels.csv"))
     with replacing(file("-study.toml")) as study:
         study.write(foraging.STUDY_TEXT.encode())
@@ -56,7 +58,7 @@ def demo(folder: str | os.PathLike[str] = "ethomata-demo", tell: Callable[[str],
     animate(simulated, file(".gif"), study=foraging.STUDY, actions=model.machine.action_names)
     tell(f"The time budget of {_RUNS} fresh runs of the true and of the learned agents:\n")
     tell(_budgets({"true": foraging.true_machine(), "learned": model.machine}, rng))
-    model.report(unseen, file("-report.html"))
+    report(file(".ethomata"), file("-unseen.parquet"), file("-report.html"))
     tell(f"\nThe tracks, labels, study, model and an animation are in {folder}.")
     tell(f"To see it all, open {file('-report.html')} in a browser.")
     return model

@@ -18,7 +18,7 @@ from ethomata.reporting.footage import Footage, footage_of
 from ethomata.study.expressions import parse, senses_of
 from ethomata.world.episodes import rows_of_stretches
 
-_MOST_CHANNELS = 24
+_MOST_CHANNELS, _IN_A_TURN = 24, 3
 _LONGEST, _SHORTEST = 3000, 300
 
 
@@ -51,12 +51,16 @@ class Clip:
 
 
 def shown_channels(machine: Machine) -> list[int]:
-    """Places in a log's senses and motors: what triggers ask about, the outputs, then the other inputs."""
+    """Places in a log's senses and motors: those that triggers ask about by turns with the outputs, then the rest.
+
+    Only the outputs differ between the player's two sides, so some must be among the first.
+    """
     layout, switching = machine.layout, machine.switching
     used = [rule.when for rule in switching.rules if rule.when]
     asked = {sense for name in used for sense in senses_of(parse(switching.triggers[name]))}
-    ranks = [0 if name in asked else 2 for name in layout.sense_names] + [1] * len(layout.motors)
-    return [] if layout.spatial else np.argsort(ranks, kind="stable")[:_MOST_CHANNELS].tolist()
+    is_asked = np.array([name in asked for name in layout.sense_names], bool)
+    turns = np.append(np.where(is_asked, is_asked.cumsum() - 1, 2 * _MOST_CHANNELS), np.arange(len(layout.motors)))
+    return [] if layout.spatial else np.argsort(turns // _IN_A_TURN, kind="stable")[:_MOST_CHANNELS].tolist()
 
 
 def opening_clip(watched: Watched, room: int, channels: list[int]) -> Clip | None:

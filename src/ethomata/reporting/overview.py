@@ -36,6 +36,7 @@ def overview_of(machine: Machine) -> dict[str, Any]:
                 "target": states.index(rule.target),
                 "words": sentence,
                 "condition": sentence.rpartition(f", go to {rule.target} ")[0],
+                "pace": sentence.rpartition(f", go to {rule.target} ")[2],
             }
             for rule, sentence in zip(switching.rules, words, strict=True)
         ],

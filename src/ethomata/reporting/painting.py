@@ -12,7 +12,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from ethomata.arrays import Floats
 
 # Pillow draws no smooth edges, so all is painted at twice the size, which these lengths are in, and shrunk.
-_WIDTH, _MARGIN, _LINE, _TEXT = 960, 28, 44, 27
+_WIDTH, _MARGIN, _LINE, _TEXT = 960, 28, 44, 25
 _PAPER, _FLOOR, _WALL, _OBSTACLE, _INK = "#ffffff", "#f4f4f0", "#8a939b", "#dcdfe2", "#2a3138"
 _TRAIL_PIECES, _LONGEST_NAME = 12, 36
 # An agent is a drop that points along its heading: the angle and the distance of each corner.
@@ -86,16 +86,21 @@ class Painter:
     def _with_legend(self, colours: Mapping[str, str]) -> Image.Image:
         """A blank picture with room for the arena. The legend's first line leaves room for the time."""
         entries, x, line = [], float(_MARGIN), 0
-        for name, colour in colours.items():
+        looks: list[tuple[str, str | int]] = [*colours.items()]
+        looks += [(name, kind) for kind, name in enumerate(self._world["kinds"])]
+        for name, look in looks:
             width = self._font.getlength(_shortened(name)) + 2.2 * _TEXT
             if x > _MARGIN and x + width > _WIDTH - (6.5 * _TEXT if line == 0 else 0):
                 x, line = _MARGIN, line + 1
-            entries.append((_shortened(name), colour, x, self._bottom + (line + 0.25) * _LINE))
+            entries.append((_shortened(name), look, x, self._bottom + (line + 0.25) * _LINE))
             x += width
         image = Image.new("RGB", (_WIDTH, self._bottom + (line + 1) * _LINE), _PAPER)
         pen = ImageDraw.Draw(image)
-        for name, colour, x, y in entries:
-            pen.circle((x + 10, y), 10, colour)
+        for name, look, x, y in entries:
+            if isinstance(look, str):
+                pen.circle((x + 10, y), 10, look)
+            else:
+                _paint_object(pen, np.array([x + 10, y]), look)
             pen.text((x + 30, y), name, _INK, self._font, "lm")
         return image
 

@@ -12,7 +12,7 @@ function showActions(player) {
     if (!bouts) return titledCard(heading, paragraph("soft small", "Not seen in these recordings."), paragraph("small", description));
     const draw = (width) => (report.spatial ? pathsPicture(sketches[action], colour, width) : lanesPicture(sketches[action], lanes[action], colour, width));
     const card = figure(name, draw, { heading });
-    const usual = bouts < 4 ? "" : ` The middle half last ${[...new Set(lengths.map(duration))].join(" to ")}.`;
+    const usual = bouts < 4 ? "" : ` Half of them last ${[...new Set(lengths.map(duration))].join(" to ")}.`;
     const button = ({ clip, start, frames: length }, at) => element("button", {
       className: "example", title: `${clip.recording}, ${clip.focus}, at ${moment(start)} for ${duration(length)}`,
       onclick: () => player.jumpTo(clip),
@@ -20,23 +20,26 @@ function showActions(player) {
     card.append(
       element("div", { className: "row small examples" }, element("span", { className: "soft" }, "Play example"), examples.map(button)),
       paragraph("small", `${percent(frames / total)} of the time here, in ${counted(bouts, "bout")}.${usual}`),
-      paragraph("soft small", description));
+      paragraph("soft small", unbroken(description)));
     return card;
   });
   const lead = report.spatial
     ? "The beginnings of bouts picked at random, each turned to start at the dot and face up. The bar gives the scale."
-    : "The beginnings of bouts picked at random, on the channels that most set the action apart. A channel always has the same scale.";
+    : "The beginnings of bouts picked at random, on the channels that most set the action apart. A channel always has the same scale, given at its right.";
   byId("actions").append(paragraph("lead", lead), ...cardGrid(cards, 16, "actions"));
 }
 
-/** For each action, the channels on which its bouts lie farthest from the mean of all bouts. */
+/** For each action, the channels on which its mean bout lies farthest from the mean of all values. */
 function tellingLanes(sketches) {
   const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
-  const lanes = report.channels.map(({ name }, channel) => {
-    const byAction = sketches.map((bouts) => bouts.flatMap((lines) => [...lines[channel]]).filter(Number.isFinite));
-    const all = byAction.flat(), centre = mean(all), spread = (values) => mean(values.map((value) => (value - centre) ** 2));
-    const usual = spread(all);
-    return { name, channel, range: extent(all), apart: byAction.map((values) => spread(values) / usual || 0) };
+  const lanes = report.channels.map(({ name, levels }, channel) => {
+    const byAction = sketches.map((bouts) => bouts.map((lines) => [...lines[channel]]));
+    const all = byAction.flat(2).filter(Number.isFinite), centre = mean(all), usual = mean(all.map((value) => (value - centre) ** 2));
+    const apart = byAction.map((bouts) => {
+      const means = [], meanAt = (at) => (means[at] ??= mean(bouts.map((values) => values[at]).filter(Number.isFinite)));
+      return mean(bouts.flatMap((values) => values.map((_, at) => (meanAt(at) - centre) ** 2)).filter(Number.isFinite)) / usual || 0;
+    });
+    return { name, levels, channel, range: extent(all), apart };
   });
   return sketches.map((_, action) => [...lanes].sort((a, b) => b.apart[action] - a.apart[action]).slice(0, SKETCH_LANES));
 }
@@ -62,11 +65,13 @@ function pathsPicture(paths, colour, width) {
 
 function lanesPicture(bouts, lanes, colour, width) {
   const longest = Math.max(...bouts.map(([values]) => values.length), 2), height = lanes.length * SKETCH_LANE;
-  const marks = lanes.flatMap(({ name, channel, range: [low, high] }, lane) => {
+  const marks = lanes.flatMap(({ name, levels, channel, range: [low, high] }, lane) => {
+    const scale = fitted([low, high].map((value) => levels?.[value] ?? numeral(value)).join(" to "), width / 2);
     const top = lane * SKETCH_LANE + 15, tall = SKETCH_LANE - 18;
     const point = (value, at) => [1 + (at / (longest - 1)) * (width - 2), top + 1 + (tall - 2) * (1 - (value - low) / (high - low || 1))];
     return [
-      { text: fitted(name, width), x: 0, y: top - 8, title: name },
+      { text: fitted(name, width - textWidth(scale) - 10), x: 0, y: top - 8, fill: INK, title: name },
+      { text: scale, x: width, y: top - 8, anchor: "end" },
       { d: boxPath(0, top, width, tall), fill: "#f5f6f6" },
       ...sketchMarks(bouts.map((lines) => Array.from(lines[channel], point)), colour),
     ];

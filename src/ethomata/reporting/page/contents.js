@@ -32,8 +32,19 @@ function extent(values) {
 const colourOf = (action) => report.actions[action]?.colour ?? SOFT;
 const yUp = () => report.openings[0].view.yUp;
 const actionLegend = () => report.actions.map(({ name, colour }) => ({ name, fill: colour }));
+const objectLegend = () => report.world.kinds.map((name, kind) => ({ name, fill: OBJECT, shape: (x, y) => objectMark(x, y, kind).d }));
 const counted = (count, thing) => `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
-const percent = (share) => (share === null ? "–" : `${(100 * share).toFixed(share > 0 && share < 1 && (share < 0.1 || share > 0.99) ? 1 : 0)}%`);
+/** Keeps a number and its unit on one line. */
+const unbroken = (words) => words.replace(/(\d) (?=(s|min|h|days|frames?|rad)\b)/g, "$1\u00a0");
+
+/** Never rounds to none or to all. Ties go to even, as they do in the diagram. */
+function percent(share) {
+  if (share === null) return "–";
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  if (share < 1 && share >= 0.9995) return ">99.9%";
+  const minimumFractionDigits = share > 0 && share < 1 && (share < 0.1 || share > 0.99) ? 1 : 0;
+  return share.toLocaleString("en", { style: "percent", minimumFractionDigits, roundingMode: "halfEven" });
+}
 
 /** A unit in which this many frames read well: its `name`, and its length in `frames`. */
 function timeUnit(frames) {

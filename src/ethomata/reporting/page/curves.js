@@ -12,11 +12,11 @@ function showCurves() {
   const untriggered = (curve) => report.rules[curve.rule].when === null;
   if (curves.length > 12) curves.sort((a, b) => untriggered(a) - untriggered(b) || fired(b) - fired(a));
   const cards = curves.map((curve) => {
-    const { source, target, when, words } = report.rules[curve.rule];
+    const rule = report.rules[curve.rule], { source, target, when, words } = rule;
     const trigger = report.triggers.find(({ name }) => name === when);
     const card = figure(`${report.states[source].name}: ${words}`, (width) => curvePicture(curve, width),
       { heading: [stateName(source), " → ", stateName(target)] });
-    card.append(paragraph("small", words), trigger ? paragraph("soft small", element("code", {}, trigger.source)) : "");
+    card.append(paragraph("small", ruleWords(rule)), trigger && needsMeaning(trigger) ? paragraph("soft small", element("code", {}, trigger.source)) : "");
     return card;
   });
   byId("curves").append(...(cards.length ? cardGrid(cards, 12, "figures") : [paragraph("", "No rule could have fired in these recordings.")]));
@@ -48,7 +48,7 @@ function curvePicture({ rule, sense, answers, thresholds, intervals, points }, w
     { d: linePath([low - 0.06 * span, high + 0.06 * span].map((x) => [across(x), up(probability)])), stroke: SOFT, dash: [1, 3] },
     ...thresholds.map((value) => ({ d: upright(scaled(value), 0, top), stroke: INK, dash: [4, 4] })));
   if (thresholds.length) {
-    const text = `threshold ${thresholds.map((value) => numeral(scaled(value))).join(", ")}`;
+    const text = `threshold ${thresholds.map((value) => numeral(scaled(value))).join(", ")}${timed ? ` ${unit.name}` : ""}`;
     marks.push({ text: fitted(text, width - 105), x: width - 10, y: 8, anchor: "end", fill: INK });
   }
   for (const [value, frames, switches] of points) {

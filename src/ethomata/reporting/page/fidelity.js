@@ -11,7 +11,13 @@ const DISTANCES = {
   blind: { name: "blind model", shape: crossPath, stroke: WALL, width: 1.5 },
   model: { name: "this model", shape: (x, y) => circlePath(x, y, 4), fill: INK },
 };
-const MEASURE_UNITS = { speed: "length a frame", turn: "radians a frame", wall_distance: "length", neighbour_distance: "length" };
+const RATE = report.fps >= 1 ? { name: "a second", factor: report.fps } : { name: "a frame", factor: 1 };
+const MEASURE_UNITS = {
+  speed: { name: `length units ${RATE.name}`, factor: RATE.factor },
+  turn: { name: "radians a frame" },
+  wall_distance: { name: "length units" },
+  neighbour_distance: { name: "length units" },
+};
 
 function showFidelity() {
   const { verdict, training, notes, parts, labels, ...found } = report.fidelity, measures = Object.values(found.measures);
@@ -33,23 +39,25 @@ function showFidelity() {
     element("div", { className: "stack paired" },
       element("div", { className: "stack" },
         titledCard(headline, details.map((line) => paragraph("", line)), [run, ...notes].map((line) => paragraph("soft small", line))),
-        forecastCard(found.position_error ?? found.command_error), labelsCard(labels)),
+        forecastCard(found.position_error ?? found.command_error)),
       distances),
-    legendOf(legend),
+    labelsCard(labels, training) ?? "",
+    element("div", { className: "row" }, legendOf(legend), paragraph("soft small", "A histogram's end bins also hold all that lies beyond them.")),
     ...cardGrid([...cards.filter((card, at) => !ofBouts(card, at)), ...cards.filter(ofBouts)], 12, "measures"));
 }
 
 function forecastCard(forecasts) {
   const ways = { model: "this model", repeat: "repeating the last", blind: "blind model", real: "another real moment" };
   const rows = Object.entries(ways).map(([way, name]) => [name, ...forecasts.map((forecast) => numeral(forecast[way]))]);
-  const table = tableOf(["steps ahead", ...forecasts.map(({ steps }) => numeral(steps))], rows);
+  const table = tableOf(["frames ahead", ...forecasts.map(({ steps }) => numeral(steps))], rows);
   return forecasts.length ? titledCard(`Error in the predicted ${report.spatial ? "position" : "command"}`, table) : null;
 }
 
-function labelsCard(labels) {
+function labelsCard(labels, training) {
   if (!labels) return null;
   const rows = labels.actions.map(({ action, frames, precision, recall }) => [action, numeral(frames), percent(precision), percent(recall)]);
-  return titledCard(`${percent(labels.accuracy)} of labelled frames are detected as labelled`, tableOf(["action", "frames", "precision", "recall"], rows));
+  return titledCard(`${percent(labels.accuracy)} of labelled frames are detected as labelled`,
+    tableOf(["action", "frames", "precision", "recall"], rows), paragraph("soft small", training));
 }
 
 function distancesPicture(measures, width) {
@@ -71,9 +79,10 @@ function distancesPicture(measures, width) {
 
 function numbersPicture({ name, title, histogram: { edges, real, model, blind } }, width) {
   const action = report.actions.find((one) => name === `bout_length.${one.name}`), height = 190;
-  const unit = action ? timeUnit(edges.at(-1)) : { frames: 1, name: MEASURE_UNITS[name] }, at = edges.map((edge) => edge / unit.frames);
+  const time = timeUnit(edges.at(-1)), unit = action ? { name: `length (${time.name})`, factor: 1 / time.frames } : MEASURE_UNITS[name];
+  const at = edges.map((edge) => edge * (unit?.factor ?? 1));
   const { marks, across, up } = plot({
-    width, height, low: at[0], high: at.at(-1), top: 105 * Math.max(...real, ...model), xTitle: action ? `length (${unit.name})` : (unit.name ?? title), yTitle: `% of ${action ? "bouts" : "frames"}`,
+    width, height, low: at[0], high: at.at(-1), top: 105 * Math.max(...real, ...model), xTitle: unit?.name ?? title, yTitle: `% of ${action ? "bouts" : "frames"}`,
   });
   const stairs = (shares) => shares.flatMap((share, bin) => [bin, bin + 1].map((edge) => [across(at[edge]), up(100 * share)]));
   marks.push(

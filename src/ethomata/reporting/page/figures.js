@@ -58,10 +58,14 @@ function figure(title, draw, { heading = title, legend = [], above = null } = {}
 
 /** The cards in a grid, with all but the first `most` behind a button. */
 function cardGrid(cards, most, things) {
-  cards.slice(most).forEach((card) => (card.hidden = true));
-  const more = element("button", { className: "more", hidden: cards.length <= most }, `Show all ${cards.length} ${things}`);
-  more.onclick = () => [more, ...cards].forEach((part) => (part.hidden = part === more));
-  return [element("div", { className: "cards" }, cards), more];
+  return [element("div", { className: "cards" }, cards), hideBehindButton(cards.slice(most), `Show all ${cards.length} ${things}`)];
+}
+
+function hideBehindButton(parts, words) {
+  parts.forEach((part) => (part.hidden = true));
+  const more = element("button", { className: "more", hidden: !parts.length }, words);
+  more.onclick = () => [more, ...parts].forEach((part) => (part.hidden = part === more));
+  return more;
 }
 
 function tableOf(headings, rows) {
@@ -72,7 +76,8 @@ function tableOf(headings, rows) {
 const definitions = (pairs) => element("dl", {}, pairs.map(([term, meaning]) => [element("dt", {}, term), element("dd", {}, meaning)]));
 const paragraph = (className, ...words) => element("p", { className }, words);
 const titledCard = (title, ...parts) => element("div", { className: "card" }, element("h3", {}, title), parts);
-const named = (name, colour) => element("span", { className: "named" }, swatch(colour), name);
+const named = (name, colour) => element("span", { className: "named" }, swatch(colour), element("span", {}, breakable(name)));
+const breakable = (name) => name.split(/(?<=_)/).map((part, at) => [at ? element("wbr") : null, part]);
 const byId = (id) => document.getElementById(id);
 
 function setOptions(select, names) {

@@ -1,26 +1,39 @@
 "use strict";
 // The state diagram, and the rules in words.
 
-// Up to this width in pixels, a diagram is legible in half of the page.
-const NARROW_DIAGRAM = 850;
+// Up to these widths in pixels, a diagram is legible in half of the page, and in three fifths of it.
+const NARROW_DIAGRAM = 750, MIDDLING_DIAGRAM = 1100;
+// Of more rules than this, those that need no trigger and fired only so often are folded away.
+const RULES_AT_ONCE = 24, RARE_SWITCHES = 4;
 
 const stateName = (state) => named(report.states[state].name, colourOf(report.states[state].action));
+
+/** A trigger that only asks the time is spelled out in its rules. */
+const needsMeaning = ({ name, idle }) => idle || report.rules.some(({ condition }) => condition === `when ${name}`);
+
+/** A rule's words with its target set apart, since a state's name may itself hold commas and numbers. */
+const ruleWords = ({ condition, target, pace }) =>
+  [`${unbroken(condition)}, go to `, element("span", { className: "target" }, stateName(target)), ` ${unbroken(pace)}`];
 
 function showMachine() {
   const drawing = document.querySelector("#machine .drawing"), svg = drawing.firstElementChild;
   const [width, height] = [svg.width, svg.height].map((side) => side.baseVal.value);
-  byId("machine").classList.toggle("paired", width <= NARROW_DIAGRAM);
+  byId("machine").classList.toggle("paired", width <= MIDDLING_DIAGRAM);
+  byId("machine").classList.toggle("uneven", width > NARROW_DIAGRAM);
   // The diagram must be in view with the arenas, so only a wide and flat one goes beneath them.
-  byId("player").classList.toggle("beside", width <= NARROW_DIAGRAM || height > 0.3 * width);
+  byId("player").classList.toggle("beside", width <= MIDDLING_DIAGRAM || height > 0.5 * width);
   drawing.before(element("div", { className: "heading" },
     element("h3", {}, "States and switches"), enlargeButton(drawing), saveButton("state diagram", () => svg)));
-  // A trigger that only asks the time is spelled out in its rules.
-  const needsMeaning = ({ name, idle }) => idle || report.rules.some(({ words }) => words.startsWith(`when ${name},`));
   const triggers = report.triggers.filter(needsMeaning).map(({ name, source, idle }) =>
     [name, [element("code", {}, source), idle ? element("span", { className: "soft small" }, " explains no switch") : null]]);
+  const lines = report.rules.map(ruleLine);
+  const isRare = ({ when, pinned, chances, count }) => when === null && !pinned && chances && count <= RARE_SWITCHES;
+  const rare = lines.length > RULES_AT_ONCE ? lines.filter((_, rule) => isRare(report.rules[rule])) : [];
   byId("machine").append(titledCard("Rules, in the order in which they are tried",
-    element("div", { className: "states" }, report.states.map(stateWithRules)),
+    element("div", { className: "states" }, report.states.map((_, state) => stateWithRules(state, lines))),
+    hideBehindButton(rare, `Show ${counted(rare.length, "rare rule")} too`),
     triggers.length ? [element("h3", {}, "Triggers"), definitions(triggers)] : null,
+    report.training.frames ? paragraph("soft small", "Shares and counts are of the recordings that it was learned from.") : null,
     report.converged ? null : paragraph("warning", "The fit had not converged when it stopped.")));
 }
 
@@ -40,13 +53,16 @@ function enlargeButton(drawing, changed = () => {}) {
   return button;
 }
 
-function stateWithRules({ name, share, runs }, state) {
-  const rules = report.rules.filter(({ source }) => source === state);
+function ruleLine(rule) {
+  return element("li", {}, ruleWords(rule), " ", element("span", { className: "soft small" }, support(rule)));
+}
+
+function stateWithRules(state, lines) {
+  const { name, share, runs } = report.states[state], own = lines.filter((_, rule) => report.rules[rule].source === state);
   const notes = [runs.length === 1 && runs[0] === name ? null : `runs ${runs.join(", ")}`, `${percent(share)} of the time`];
-  const line = (rule) => element("li", {}, rule.words, " ", element("span", { className: "soft small" }, support(rule)));
   return element("div", {},
     element("strong", {}, stateName(state)), " ", element("span", { className: "soft small" }, notes.filter(Boolean).join(" · ")),
-    element("ol", {}, rules.length ? rules.map(line) : element("li", { className: "soft" }, "never seen to end")));
+    element("ol", {}, own.length ? own : element("li", { className: "soft" }, "never seen to end")));
 }
 
 function support({ assumed, pinned, count, chances }) {

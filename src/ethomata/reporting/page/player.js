@@ -14,7 +14,7 @@ class Player {
     Object.assign(this, { light, followed: 0, request: null });
     document.querySelector(".live .row").append(enlargeButton(drawing, () => this.draw()));
     document.querySelector(".live").append(drawing);
-    byId("clip-note").before(legendOf(actionLegend()));
+    byId("clip-note").before(legendOf([...actionLegend(), ...objectLegend()]));
     this.wireControls();
     this.load(this.clips[0]);
     new ResizeObserver(() => requestAnimationFrame(() => this.draw())).observe(byId("real"));
@@ -109,11 +109,11 @@ class Player {
 function clipNote({ recording, first, frames, present, bout }, [real, simulated]) {
   const shown = real.ids.length;
   return [
-    `Recording ${recording}, from ${moment(first)} to ${moment(first + frames - 1)}.`,
+    `Recording “${recording}”, from ${moment(first)} to ${moment(first + frames - 1)}.`,
     bout === undefined ? "" : `The bout begins at ${moment(bout)}.`,
     report.spatial
       ? "The simulation shares the first frame and then goes its own way, so compare the manner, not the paths."
-      : "The model runs on any recorded inputs, and is fed its own earlier outputs.",
+      : "A log has no world to run in, so both sides share any inputs. The model is fed its own earlier outputs.",
     simulated.strays ? "Its view moves with the agent, at the same scale." : "",
     shown < present ? `Both sides have only ${shown} of the ${present} agents.` : "",
     shown > 1 ? "Click an agent to follow it." : "",

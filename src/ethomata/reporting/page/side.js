@@ -11,7 +11,7 @@ class Side {
     this.status = paragraph("status");
     this.picture = report.spatial ? new Arena(canvas, null) : new Series(canvas);
     const save = saveButton(title, () =>
-      captioned({ marks: this.picture.marks(), height: canvas.clientHeight }, canvas.clientWidth, title, actionLegend()));
+      captioned({ marks: this.picture.marks(), height: canvas.clientHeight }, canvas.clientWidth, title, [...actionLegend(), ...objectLegend()]));
     box.append(element("div", { className: "heading" }, element("h3", {}, title), save), canvas, this.strip, this.status);
     canvas.onclick = (event) => (report.spatial ? choose(this.picture.pick(event)?.id) : seek(this.picture.frameAt(event)));
     this.strip.onclick = (event) => seek((pointerOn(this.strip, event)[0] / this.strip.clientWidth) * this.footage.frames);
@@ -54,10 +54,10 @@ function statusWords(who, doing, frame) {
   if (!doing) return `${who} is not seen.`;
   const { state, action, rule, since } = doing, { name } = report.actions[action];
   const now = [`${who} is in `, element("strong", {}, stateName(state)), name === report.states[state].name ? "" : `, running ${name}`];
-  if (rule === FROM_THE_START) return [now, ", as at its start."];
+  if (rule === FROM_THE_START) return [now, ", where it began."];
   const ago = since === null ? "Earlier" : since === frame ? "Just now" : `${duration(frame - since)} ago`;
   if (rule < 0) return [now, `. ${ago} it switched, by no known rule.`];
   const { source, when, condition } = report.rules[rule];
-  const cause = when === null ? "with no trigger" : element("strong", { className: "trigger" }, condition);
-  return [now, `. ${ago} it came from ${report.states[source].name}, `, cause, "."];
+  const cause = when === null ? "with no trigger" : element("strong", { className: "trigger" }, unbroken(condition));
+  return [now, `. ${ago} it came from `, stateName(source), ", ", cause, "."];
 }

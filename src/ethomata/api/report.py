@@ -1,15 +1,16 @@
 """`report`: one page that shows a model beside recordings."""
 
 import os
-import shlex
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ethomata.api.calls import command_of, named
 from ethomata.api.check import MENDS, check
 from ethomata.api.inputs import recordings_for, world_for
 from ethomata.errors import InputError
 from ethomata.progress import quiet
+from ethomata.recordings.reading import listed
 from ethomata.recordings.recording import Recording
 from ethomata.reporting.writing import Origin, report_html
 from ethomata.saving import replacing
@@ -19,8 +20,6 @@ from ethomata.version import __version__
 
 if TYPE_CHECKING:
     from ethomata.api.model import Model
-
-_MOST_NAMES = 40
 
 
 def report(
@@ -74,18 +73,5 @@ def _quality(recording: Recording, study: Study) -> dict[str, Any]:
 
 
 def _command(model: object, files: object, path: object, study: object, seed: int) -> str:
-    """With no folders, which would tell readers about the author's computer. Capitals stand for objects."""
-
-    def named(given: object, otherwise: str) -> str:
-        return Path(given).name if isinstance(given, str | os.PathLike) else otherwise
-
-    listed = [] if files is None else files if isinstance(files, list | tuple) else [files]
-    words = [
-        "ethomata",
-        "report",
-        named(model, "MODEL"),
-        *(named(one, "TABLE") for one in listed[:_MOST_NAMES]),
-    ]
-    words += ["..."] * (len(listed) > _MOST_NAMES)
-    words += [] if study is None else ["--study", named(study, "STUDY")]
-    return shlex.join([*words, "--seed", str(seed), "-o", named(path, "")])
+    given = [named(model, "MODEL"), *listed(files)]
+    return command_of("report", given, study=named(study, "STUDY"), seed=seed, output=named(path, ""))

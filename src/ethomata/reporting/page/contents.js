@@ -35,7 +35,7 @@ const actionLegend = () => report.actions.map(({ name, colour }) => ({ name, fil
 const objectLegend = () => report.world.kinds.map((name, kind) => ({ name, fill: OBJECT, shape: (x, y) => objectMark(x, y, kind).d }));
 const counted = (count, thing) => `${count.toLocaleString("en")} ${thing}${count === 1 ? "" : "s"}`;
 /** Keeps a number and its unit on one line. */
-const unbroken = (words) => words.replace(/(\d) (?=(s|min|h|days|frames?|rad)\b)/g, "$1\u00a0");
+const unbroken = (words) => words.replace(/\d (s|min|h|days|frames?|rad|a frame)\b/g, (whole) => whole.replaceAll(" ", "\u00a0"));
 
 /** Never rounds to none or to all. Ties go to even, as they do in the diagram. */
 function percent(share) {

@@ -37,11 +37,8 @@ function showFidelity() {
   const ofBouts = (card, at) => measures[at].name.startsWith("bout_length.");
   byId("fidelity").append(
     element("div", { className: "stack paired" },
-      element("div", { className: "stack" },
-        titledCard(headline, details.map((line) => paragraph("", line)), [run, ...notes].map((line) => paragraph("soft small", line))),
-        forecastCard(found.position_error ?? found.command_error)),
-      distances),
-    labelsCard(labels, training) ?? "",
+      titledCard(headline, details.map((line) => paragraph("", line)), [run, ...notes].map((line) => paragraph("soft small", line))),
+      distances, forecastCard(found.position_error ?? found.command_error), labelsCard(labels, training)),
     element("div", { className: "row" }, legendOf(legend), paragraph("soft small", "A histogram's end bins also hold all that lies beyond them.")),
     ...cardGrid([...cards.filter((card, at) => !ofBouts(card, at)), ...cards.filter(ofBouts)], 12, "measures"));
 }

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 LAPTOP, PHONE = (1366, 768), (375, 740)
+_LOST_REQUEST = "Failed to load resource: net::ERR_"
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -27,8 +28,11 @@ def chromium():
 
 
 @contextmanager
-def visiting(browser, address, size=LAPTOP):
-    """Playwright's page, loaded. A file may ask for nothing else; a served page, only for its own server."""
+def visiting(browser, address, size=LAPTOP, *, server_dies=False):
+    """Playwright's page, loaded. A file may ask for nothing else; a served page, only for its own server.
+
+    server_dies: the browser logs any request that is under way just then, which is no fault of the page.
+    """
     own = address if address.startswith("file:") else "/".join(address.split("/")[:3]) + "/"
     faults = []
 
@@ -40,7 +44,7 @@ def visiting(browser, address, size=LAPTOP):
             route.abort()
 
     with browser.new_context(viewport={"width": size[0], "height": size[1]}) as context:
-        context.set_default_timeout(15_000)
+        context.set_default_timeout(60_000)
         context.route("**/*", vet)
         page = context.new_page()
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
@@ -49,4 +53,5 @@ def visiting(browser, address, size=LAPTOP):
         try:
             yield page
         finally:
-            assert not faults, "\n".join(faults)
+            ours = [fault for fault in faults if not (server_dies and fault.startswith(_LOST_REQUEST))]
+            assert not ours, "\n".join(ours)

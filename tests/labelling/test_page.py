@@ -60,7 +60,7 @@ def bouts(path):
 
 
 def test_three_bouts_outlive_a_killed_server_and_their_names_stay_text(browser, day1, output):
-    with command(day1, "-o", output) as (process, address), visiting(browser, address) as page:
+    with command(day1, "-o", output) as (process, address), visiting(browser, address, server_dies=True) as page:
         expect(page.locator("#position")).to_have_text("frame 0")
         press(page, " ")
         expect(page.locator("#position")).not_to_have_text("frame 0")
@@ -85,7 +85,7 @@ def test_three_bouts_outlive_a_killed_server_and_their_names_stay_text(browser, 
         ["b", "0", "1", "<script>"],
     ]
 
-    with command(day1, "-o", output) as (process, address), visiting(browser, address) as page:
+    with command(day1, "-o", output) as (process, address), visiting(browser, address, server_dies=True) as page:
         expect(page.locator("#totals")).to_have_text("3 bouts · 36 frames")
         expect(page.locator(".action .name")).to_have_text(["<script>", 'a"b'])
         page.locator("#scrub").fill("132")

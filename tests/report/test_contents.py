@@ -70,7 +70,7 @@ def test_the_ethogram_and_time_budget_are_those_of_segment(contents, foragers, f
 
 
 def test_the_page_tells_how_it_was_made_but_not_where(contents, forager_page):
-    command = "ethomata report ants.ethomata day.parquet --seed 3 -o report.html"
+    command = "ethomata report ants.ethomata day.parquet --seed 3 --output report.html"
     assert contents["origin"] == {"call": command, "version": ethomata.__version__, "seed": 3}
     assert "private_folder" not in forager_page.read_text()
 

@@ -21,12 +21,21 @@ def stretch_means(values: Floats, starts: Ints) -> Floats:
     return np.add.reduceat(np.where(known, values, 0), starts) / np.maximum(counts, 1)
 
 
+def trends(values: Floats, lengths: Ints, kinds: Ints, count: int) -> Floats:
+    """(count, columns): from -1 to 1, how steadily each column rises through the stretches of each kind."""
+    starts, known = np.cumsum(lengths) - lengths, np.isfinite(values)
+    seen = np.add.reduceat(known, starts, dtype=np.int64)
+    times = ((frame_in_track(lengths) + 0.5) / np.repeat(lengths, lengths) - 0.5)[:, None] * known
+    # Measured from each stretch's greatest value, a constant comes out as exactly 0.
+    values = np.where(known, values - np.repeat(np.fmax.reduceat(values, starts), lengths, 0), 0)
+    within = known * (values - np.repeat(np.add.reduceat(values, starts) / np.maximum(seen, 1), lengths, 0))
+    members = np.eye(count)[kinds].T
+    shared, spread, span = (members @ np.add.reduceat(one, starts) for one in (within * times, within**2, times**2))
+    return np.where(members @ seen >= 10, shared / np.sqrt(np.maximum(spread * span, 1e-300)), 0.0)
+
+
 def trend(values: Floats, lengths: Ints) -> float:
-    """From -1 to 1, how steadily the values rise from the start of each stretch to its end."""
-    if not len(values):
-        return 0.0
-    within = values - np.repeat(stretch_means(values, np.cumsum(lengths) - lengths), lengths)
-    return correlation((frame_in_track(lengths) + 0.5) / np.repeat(lengths, lengths), within)
+    return float(trends(values[:, None], lengths, np.zeros_like(lengths), 1)[0, 0]) if len(values) else 0.0
 
 
 def correlation(one: Floats, other: Floats) -> float:

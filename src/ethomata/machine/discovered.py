@@ -50,8 +50,10 @@ class LawDetector:
 
     def check_against(self, layout: Layout, features: int, actions: int) -> None:
         self.features.check_against(layout)
-        if not layout.spatial and self.view != View():
+        if not layout.spatial and self.view != View(numbers=self.view.numbers):
             raise ValueError("a log's detector treats it as tracks")
+        if not set(self.view.numbers) <= set(range(len(layout.motors))):
+            raise ValueError("the detector reads a motor that there is not")
         shape = self.view.width(layout), len(self.features.sources)
         if [mixture.slopes.shape[1:] for mixture in self.mixtures] != [shape] * actions or (
             self.transitions is not None and self.transitions.shape != (actions, actions)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ethomata.actions.columns import Layout
 from ethomata.actions.features import frame_in_track
+from ethomata.actions.resolution import floors_of
 from ethomata.arrays import Floats, Ints
 from ethomata.machine.paces import Paces, at_common_pace, fit_paces, individuals
 from ethomata.world.episodes import Episodes
@@ -21,11 +22,13 @@ _JITTER = -0.2
 class View:
     """Steps are divided by their animal's pace. Tracks that are `smoothed` become their Kalman-smoothed
     steps, and then how rough the raw ones are. Agents that are `headless` face the way that they last moved.
+    The `numbers` of a log are its motors that are neither constant nor settings.
     """
 
     paces: Paces | None = None
     headless: bool = False
     smoothed: bool = False
+    numbers: tuple[int, ...] = ()
 
     def pace_of_tracks(self, episodes: Episodes) -> Floats:
         return self.paces.of_tracks(episodes) if self.paces else np.ones(len(episodes.lengths))
@@ -34,16 +37,16 @@ class View:
         return len(layout.motors) + self.smoothed + (not layout.spatial)
 
     def motors(self, episodes: Episodes) -> Floats:
-        """A log gains a column that is 1 where a row repeats the last, to tell holding from creeping."""
+        """A log gains a column to tell holding from creeping: 1 where a row equals a neighbour, 2 if it rests at 0."""
         if not episodes.layout.spatial:
-            return np.column_stack([episodes.motors, _repeats(episodes)])
+            return np.column_stack([episodes.motors, _held(episodes, self.numbers)])
         motors = at_common_pace(episodes, self.pace_of_tracks(episodes)).motors
         return _smoothed(replace(episodes, motors=motors), self.headless) if self.smoothed else motors
 
 
 def fit_view(episodes: Episodes) -> View:
     if not episodes.layout.spatial:
-        return View()
+        return View(numbers=tuple(np.flatnonzero(floors_of(episodes.layout, episodes.motors) > 0).tolist()))
     headless = not (np.abs(episodes.motors[:, 1]) > 0).any() and not (episodes.motors[:, 0] < 0).any()
     return View(fit_paces(episodes), headless, _is_jittery(_steps(episodes.motors, headless)))
 
@@ -75,10 +78,12 @@ def _filtered(values: Floats, lengths: Ints, taps: Floats) -> Floats:
     return result
 
 
-def _repeats(episodes: Episodes) -> Floats:
+def _held(episodes: Episodes, numbers: tuple[int, ...]) -> Floats:
     changes = np.diff(episodes.motors, axis=0, prepend=np.nan)
     changes[episodes.starts] = np.nan
-    return np.where(np.isnan(changes).all(1), np.nan, ~(np.abs(changes) > 0).any(1))
+    repeats = np.where(np.isnan(changes).all(1), np.nan, ~(np.abs(changes) > 0).any(1))
+    resting = ~(np.abs(episodes.motors[:, list(numbers)]) > 0).any(1)
+    return np.fmax(repeats, np.roll(repeats, -1)) * (1 + resting)
 
 
 def _steps(motors: Floats, headless: bool) -> Floats:

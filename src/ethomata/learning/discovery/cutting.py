@@ -12,7 +12,8 @@ from ethomata.actions.linear import Fitted, Law, fit_law
 from ethomata.arrays import Bools, Floats, Ints
 from ethomata.learning.labelled import clamped
 
-SWITCH_PRICE = 8.0
+# Where the laws are right, a switch costs what it is improbable. Animals and correlated frames need a margin.
+_PLAIN_SWITCH, _WARY_SWITCH = 5.0, 8.0
 _FEWEST_FRAMES = 6
 _MOST_REPEATS = 3.0
 
@@ -45,6 +46,10 @@ class Sample:
         firsts = np.zeros(len(self), bool)
         firsts[np.cumsum(self.lengths) - self.lengths] = True
         return firsts
+
+    @property
+    def switch_price(self) -> float:
+        return _WARY_SWITCH if self.spatial or self.weight < 1 else _PLAIN_SWITCH
 
     def without_features(self) -> Self:
         return replace(self, features=self.features[:, :0], remembered=self.remembered[:0])
@@ -108,10 +113,17 @@ class Cut:
         pairs = self.path[rows - 1] * len(self) + self.path[rows]
         return np.bincount(pairs, minlength=len(self) ** 2).reshape(len(self), -1)
 
+    @cached_property
+    def shortfalls(self) -> Floats:
+        """[a, b] is how much worse law b explains the frames of law a than a does, in nats per frame."""
+        totals = np.zeros((len(self), len(self)))
+        np.add.at(totals, self.path[self.starts], np.add.reduceat(self.evidence, self.starts))
+        return (totals.diagonal()[:, None] - totals) / np.maximum(self.frames, 1)[:, None] / self.sample.weight
+
     @property
     def score(self) -> float:
         prices = sum(map(self.sample.price, self.fits))
-        return float(self.own.sum() - SWITCH_PRICE * self.switches.sum() - prices)
+        return float(self.own.sum() - self.sample.switch_price * self.switches.sum() - prices)
 
     def bout_lengths(self, law: int) -> Ints:
         return np.diff(self.starts, append=len(self.path))[self.path[self.starts] == law]
@@ -137,24 +149,30 @@ def improved(sample: Sample, path: Ints, laws: Sequence[Law | None], iterations:
 
 def decoded(sample: Sample, fits: tuple[Fitted, ...]) -> Cut:
     evidence = sample.evidence([fit.law for fit in fits])
-    return Cut(sample, fits, sticky_path(sample.held_to_labels(evidence), sample.lengths), evidence)
+    path = sticky_path(sample.held_to_labels(evidence), sample.lengths, sample.switch_price)
+    return Cut(sample, fits, path, evidence)
 
 
-def sticky_path(evidence: Floats, lengths: Ints) -> Ints:
+def sticky_path(evidence: Floats, lengths: Ints, price: float = _WARY_SWITCH) -> Ints:
     same = np.eye(evidence.shape[1])
-    return iohmm.viterbi(chain_of(np.where(same, 1, np.exp(-SWITCH_PRICE)), same), evidence, None, lengths)
+    return iohmm.viterbi(chain_of(np.where(same, 1, np.exp(-price)), same), evidence, None, lengths)
 
 
 def frame_weight(cut: Cut) -> float:
-    """1 over the time for which a frame's fit foretells that of the next frames. It is 1 if the laws are right."""
-    fit = cut.own - (np.bincount(cut.path, cut.own, len(cut)) / np.maximum(cut.frames, 1))[cut.path]
+    """1 over the time for which a frame's fit foretells that of the next frames. It is 1 if the laws are right.
+
+    It is that of the median frame's law, since one law that covers two actions would lower a mean.
+    """
+    times = np.array([_time_foretold(cut.own[cut.rows(law)]) for law in range(len(cut))])
+    return 1 / float(np.clip(np.median(times[cut.path]), 1, _MOST_REPEATS))
+
+
+def _time_foretold(fit: Floats) -> float:
+    if len(fit) < 10:
+        return 1.0
     fit = fit.clip(*np.quantile(fit, [0.02, 0.98]))
     fit -= fit.mean()
-    if fit.std() < 0.3:
-        return 1.0
-    return 1 / float(
-        np.clip(1 + 2 * sum(fit[lag:] @ fit[:-lag] for lag in range(1, 10)) / (fit @ fit), 1, _MOST_REPEATS)
-    )
+    return 1.0 if fit.std() < 0.3 else 1 + 2 * float(sum(fit[lag:] @ fit[:-lag] for lag in range(1, 10)) / (fit @ fit))
 
 
 def chain_of(switches: Floats, mixing: Floats) -> iohmm.Parameters:

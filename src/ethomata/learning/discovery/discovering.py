@@ -8,7 +8,7 @@ from ethomata.actions.resolution import floors_of
 from ethomata.arrays import Floats, Ints
 from ethomata.errors import InputError, listing
 from ethomata.learning.discovery.cutting import Cut, sticky_path
-from ethomata.learning.discovery.kinship import actions_of, shortfalls
+from ethomata.learning.discovery.kinship import actions_of
 from ethomata.learning.discovery.polishing import polished
 from ethomata.learning.discovery.sampling import Drawn, draw_sample
 from ethomata.learning.discovery.search import SEEDS, search, speed_bands
@@ -108,7 +108,7 @@ def _detector(drawn: Drawn, cut: Cut, actions: Ints) -> LawDetector:
 
 def _without_lookalikes(cut: Cut, actions: Ints) -> Ints:
     """Each discovered action that resembles a labelled one becomes a mode of it."""
-    anchors, shortfall, actions = cut.sample.anchors, shortfalls(cut), actions.copy()
+    anchors, shortfall, actions = cut.sample.anchors, cut.shortfalls, actions.copy()
     labelled_laws = np.flatnonzero(actions < anchors)
     for action in range(anchors, actions.max() + 1):
         members = actions == action

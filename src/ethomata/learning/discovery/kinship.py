@@ -1,17 +1,19 @@
 """Laws that the likelihood keeps apart, but that a person would call one action."""
 
 from collections.abc import Iterator
-from itertools import permutations
 
 import numpy as np
 
-from ethomata.actions.features import LAGS
-from ethomata.actions.stretches import trend
-from ethomata.arrays import Floats, Ints
+from ethomata.actions.features import LAGS, frame_in_track
+from ethomata.actions.stretches import trends
+from ethomata.arrays import Bools, Floats, Ints
 from ethomata.learning.discovery.cutting import Cut
 
 _BRIEF = LAGS + 2.5
 _STEADY = 0.6
+# Two laws look alike if they differ by less than this on each frame, plus what choosing the frames gains, in nats.
+_ALIKE_PER_FRAME, _ALIKE_BY_CHOICE = 0.15, 20.0
+_MOST_FROM_A_FRAME = 4.0
 
 
 def actions_of(cut: Cut, fewest: int = 1) -> Ints:
@@ -24,66 +26,72 @@ def actions_of(cut: Cut, fewest: int = 1) -> Ints:
     return np.unique(actions, return_inverse=True)[1]
 
 
-def shortfalls(cut: Cut) -> Floats:
-    """[a, b] is how much worse law b explains the frames of law a than a does, in nats per frame."""
-    totals = np.zeros((len(cut), len(cut)))
-    np.add.at(totals, cut.path[cut.starts], np.add.reduceat(cut.evidence, cut.starts))
-    return (totals.diagonal()[:, None] - totals) / np.maximum(cut.frames, 1)[:, None] / cut.sample.weight
-
-
 def _kin(cut: Cut) -> Iterator[tuple[int, int]]:
-    bouts = np.maximum(cut.bouts, 1)
-    shortfall, rows = shortfalls(cut), [cut.rows(law) for law in range(len(cut))]
     settings = [_settings(cut, law) for law in range(len(cut))]
-    # A flinch, or the opening of a bout, whose earlier motors are still those of the action before.
-    brief = cut.frames / bouts < _BRIEF / np.sqrt(cut.sample.weight)
+    comparable = np.array([[one == other for other in settings] for one in settings]) & ~np.eye(len(cut), dtype=bool)
+    brief = cut.frames / np.maximum(cut.bouts, 1) < _BRIEF / np.sqrt(cut.sample.weight)
+    yield from _flinches(cut, brief, comparable)
+    lasting = comparable & ~brief & ~brief[:, None]
+    yield from _lookalikes(cut, lasting)
+    yield from _stages(cut, lasting)
+    yield from _differing_by_noise(cut, lasting)
+
+
+def _flinches(cut: Cut, brief: Bools, comparable: Bools) -> Iterator[tuple[int, int]]:
+    """A flinch, or the opening of a bout, whose earlier motors are still those of the action before."""
     for law in np.flatnonzero(brief).tolist():
-        hosts = ~brief & np.array([setting == settings[law] for setting in settings])
-        meetings = (2 * cut.switches[law] + cut.switches[:, law]) * hosts
-        if meetings.any() and not (cut.frames[law] >= 2 * bouts[law] and _is_held(cut, rows[law])):
+        meetings = (2 * cut.switches[law] + cut.switches[:, law]) * (comparable[law] & ~brief)
+        if meetings.any() and not (cut.frames[law] >= 2 * cut.bouts[law] and _is_held(cut, law)):
             yield law, int(meetings.argmax())
-    drifts = [_drifts(cut, law, rows[law]) for law in range(len(cut))]
-    for one, other in permutations(np.flatnonzero(~brief).tolist(), 2):
-        if settings[one] != settings[other]:
-            continue
-        # The stages of one ramp or decay: they go the same way, or the second is the tail of the first.
-        follows, alike = cut.switches[one, other] > 0.6 * bouts[other], drifts[one] == drifts[other]
-        tail = follows and shortfall[other, one] < 1 and not _is_held(cut, rows[other])
-        stages = any(drifts[one]) and (tail or (alike and (follows or shortfall[other, one] < 3)))
-        if stages or _differ_by_noise(cut, one, other, rows):
+
+
+def _lookalikes(cut: Cut, pairs: Bools) -> Iterator[tuple[int, int]]:
+    """A law that owes its place to the openings of bouts or to a few wild frames, and is else like a larger one."""
+    settled = frame_in_track(np.diff(cut.starts, append=len(cut.path))) >= LAGS
+    for law in np.flatnonzero(pairs.any(1)).tolist():
+        rows = np.flatnonzero(settled & (cut.path == law))
+        leads = (cut.own[rows, None] - cut.evidence[rows]) / cut.sample.weight
+        lead = np.minimum(leads, _MOST_FROM_A_FRAME).sum(0)
+        lead[~pairs[law] | (cut.frames <= cut.frames[law])] = np.inf
+        if lead.min() < _ALIKE_PER_FRAME * len(rows) + min(_ALIKE_BY_CHOICE, len(rows)):
+            yield law, int(lead.argmin())
+
+
+def _stages(cut: Cut, pairs: Bools) -> Iterator[tuple[int, int]]:
+    """The stages of one ramp or decay: they go the same way, or the second is the tail of the first."""
+    motors, lengths = cut.sample.motors[:, cut.sample.floors > 0], np.diff(cut.starts, append=len(cut.path))
+    drifts = np.trunc(trends(motors, lengths, cut.path[cut.starts], len(cut)) / _STEADY)
+    for one, other in np.argwhere(pairs & drifts.any(1)[:, None]).tolist():
+        follows, shortfall = cut.switches[one, other] > 0.6 * cut.bouts[other], cut.shortfalls[other, one]
+        tail = follows and shortfall < 1 and not _is_held(cut, other)
+        if tail or ((drifts[one] == drifts[other]).all() and (follows or shortfall < 3)):
+            yield one, other
+
+
+def _differing_by_noise(cut: Cut, pairs: Bools) -> Iterator[tuple[int, int]]:
+    """Each individual shows only one of two laws, and the second foretells the first's motors as well."""
+    sample, owners = cut.sample, cut.sample.owners.max() + 1
+    shown = np.bincount(cut.path * owners + sample.owners, minlength=len(cut) * owners).reshape(len(cut), -1)
+    apart = pairs & (np.minimum(shown[:, None], shown).sum(2) < 0.1 * np.minimum.outer(cut.frames, cut.frames))
+    for one in np.flatnonzero(apart.any(1)).tolist():
+        rows, scales, others = cut.rows(one), cut.laws[one].scales, np.flatnonzero(apart[one])
+        features, motors = sample.features[rows], sample.motors[rows]
+        errors: Floats = np.array([motors - cut.laws[law].expected(features) for law in (one, *others)])
+        misses = np.where(np.isnan(errors), 0, np.abs(errors)).mean(1)
+        for other in others[(misses[1:] <= 1.5 * misses[0] + 0.2 * scales)[:, scales > 0].all(1)].tolist():
             yield one, other
 
 
 def _settings(cut: Cut, index: int) -> list[float]:
     """The usual value of each discrete motor, less the last column of a log's view, which is not one."""
     law = cut.fits[index].law
-    return [
-        levels[np.where(np.isnan(levels), -np.inf, chances).argmax()]
-        for levels, chances in zip(law.levels[:-1], law.log_chances[:-1], strict=True)
-        if np.isfinite(levels).any()
-    ]
+    if not law.levels.size:
+        return []
+    usual = np.where(np.isnan(law.levels), -np.inf, law.log_chances).argmax(1)
+    return [value for value in law.levels[np.arange(len(usual)), usual][:-1].tolist() if value == value]
 
 
-def _is_held(cut: Cut, rows: Ints) -> bool:
+def _is_held(cut: Cut, law: int) -> bool:
     """Whether the motors mostly keep exactly one value."""
-    motors = np.nan_to_num(cut.sample.motors[rows][:, cut.sample.floors > 0])
-    return bool(len(rows) and (motors == np.median(motors, axis=0)).all(1).mean() > 0.8)
-
-
-def _drifts(cut: Cut, law: int, rows: Ints) -> list[int]:
-    """For each motor, 1 if it rises steadily through the law's bouts, -1 if it falls, and else 0."""
-    motors, lengths = cut.sample.motors[rows][:, cut.sample.floors > 0], cut.bout_lengths(law)
-    return [int(trend(column, lengths) / _STEADY) for column in motors.T]
-
-
-def _differ_by_noise(cut: Cut, one: int, other: int, rows: list[Ints]) -> bool:
-    """Whether each individual shows only one of two laws, and the other foretells the first's motors as well."""
-    sample = cut.sample
-    shares = [np.bincount(sample.owners[rows[law]], minlength=sample.owners.max() + 1) for law in (one, other)]
-    if np.minimum(*shares).sum() >= 0.1 * min(cut.frames[one], cut.frames[other]):
-        return False
-    features, motors, scales = sample.features[rows[one]], sample.motors[rows[one]], cut.fits[one].law.scales
-    own, borrowed = (
-        np.nan_to_num(np.abs(motors - cut.fits[law].law.expected(features))).mean(0) for law in (one, other)
-    )
-    return bool((borrowed <= 1.5 * own + 0.2 * scales)[scales > 0].all())
+    motors = np.nan_to_num(cut.sample.motors[cut.rows(law)][:, cut.sample.floors > 0])
+    return bool(len(motors) and (motors == np.median(motors, axis=0)).all(1).mean() > 0.8)

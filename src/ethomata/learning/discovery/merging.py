@@ -1,7 +1,6 @@
 """Ways to do with one law fewer, and what each costs in log-likelihood."""
 
 from collections.abc import Iterator
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,9 @@ from ethomata.actions.linear import Law
 from ethomata.actions.regression import solve
 from ethomata.actions.resolution import DISCRETE
 from ethomata.arrays import Ints
-from ethomata.learning.discovery.cutting import SWITCH_PRICE, Cut
+from ethomata.learning.discovery.cutting import Cut
+
+_NEAREST = 3
 
 
 class Move(NamedTuple):
@@ -37,8 +38,8 @@ def _deletions(cut: Cut) -> Iterator[Move]:
     totals = np.add.reduceat(cut.evidence, cut.starts)
     own = totals[bouts, laws]
     following = np.flatnonzero(~cut.sample.firsts[cut.starts])
-    totals[following, laws[following - 1]] += SWITCH_PRICE
-    totals[following - 1, laws[following]] += SWITCH_PRICE
+    totals[following, laws[following - 1]] += cut.sample.switch_price
+    totals[following - 1, laws[following]] += cut.sample.switch_price
     totals[bouts, laws] = -np.inf
     losses = np.bincount(laws, own - totals.max(1), len(cut))
     heirs = np.repeat(totals.argmax(1), np.diff(cut.starts, append=len(cut.path)))
@@ -66,9 +67,15 @@ def _estimated_mergers(cut: Cut) -> Iterator[tuple[float, int, int]]:
         return float(sample.weight * misfit + np.log(sample.weight * size + 1) / 2 * (solution.terms + 1).sum())
 
     alone = [cost(law) for law in range(len(cut))]
-    for one, other in combinations(range(len(cut)), 2):
-        if other >= sample.anchors:
-            yield cost(one, other) - alone[one] - alone[other] - _switches_saved(cut, one, other), one, other
+    for one, other in _near_pairs(cut):
+        yield cost(one, other) - alone[one] - alone[other] - _switches_saved(cut, one, other), one, other
+
+
+def _near_pairs(cut: Cut) -> list[tuple[int, int]]:
+    """Each law that may go, with the few that explain its frames best."""
+    nearest = np.argsort(cut.shortfalls + np.diag(np.full(len(cut), np.inf)), kind="stable")[:, :-1][:, :_NEAREST]
+    laws = range(cut.sample.anchors, len(cut))
+    return sorted({(min(law, other), max(law, other)) for law in laws for other in nearest[law].tolist()})
 
 
 def _merger(cut: Cut, one: int, other: int) -> Move:
@@ -84,4 +91,4 @@ def _merger(cut: Cut, one: int, other: int) -> Move:
 
 
 def _switches_saved(cut: Cut, one: int, other: int) -> float:
-    return SWITCH_PRICE * float(cut.switches[one, other] + cut.switches[other, one])
+    return cut.sample.switch_price * float(cut.switches[one, other] + cut.switches[other, one])

@@ -27,8 +27,9 @@ def search(sample: Sample, kinds: Ints, count: int | None, rounds: int) -> Cut:
         sample = replace(sample, weight=weight)
         cut = _started(sample, path)
     best = cut = _merged(cut, count)
-    for _ in range(rounds - 1):
-        cut = _merged(_started(sample, _split(cut)), count)
+    for turn in range(1, rounds):
+        # Senses that have nothing to do with the actions would hide a difference in the motors.
+        cut = _merged(_started(sample, _split(cut, by_senses=turn % 2 == 0)), count)
         best = max(best, cut, key=lambda one: (min(len(one), count or 0), _merit(one, count)))
     return _filled(best, count or 1)
 
@@ -77,20 +78,20 @@ def _made(cut: Cut, move: Move) -> Cut:
     return improved(cut.sample, move.path, move.laws, 1 if len(cut) > 10 else 2)
 
 
-def _split(cut: Cut) -> Ints:
+def _split(cut: Cut, by_senses: bool) -> Ints:
     """A finer path, in which each law's frames are clustered among themselves."""
     path, parts = cut.path.copy(), max(2, min(4, SEEDS // len(cut)))
     for law in range(len(cut)):
-        rows, kinds = _parts(cut, law, parts)
+        rows, kinds = _parts(cut, law, parts, by_senses)
         path[rows[kinds > 0]] = path.max() + kinds[kinds > 0]
     return np.where(cut.sample.labels < 0, path, cut.sample.labels)
 
 
-def _parts(cut: Cut, law: int, count: int) -> tuple[Ints, Ints]:
+def _parts(cut: Cut, law: int, count: int, by_senses: bool) -> tuple[Ints, Ints]:
     sample, rows = cut.sample, cut.rows(law)
     if not len(rows):
         return rows, rows
-    senses = sample.features[rows][:, ~sample.remembered]
+    senses = sample.features[rows][:, ~sample.remembered & by_senses]
     return rows, window_clusters(sample.motors[rows], senses, sample.floors, cut.bout_lengths(law), count)
 
 
@@ -98,7 +99,7 @@ def _filled(cut: Cut, count: int) -> Cut:
     """Where EM left fewer laws than were asked for, halve the largest."""
     while len(cut) < count:
         largest = int(cut.frames.argmax())
-        rows, kinds = _parts(cut, largest, 2)
+        rows, kinds = _parts(cut, largest, 2, True)
         if not kinds.any():
             break
         fits = [*cut.fits, cut.sample.fit(rows[kinds == 1], None)]

@@ -22,6 +22,7 @@ PEERS = {"learn": "hmmlearn", "discover": "hmmlearn", "segment": "scikit-learn",
 MOST_FOR_PEER = {"hmmlearn": 200_000, "scikit-learn": 10_000_000, "Mesa": 5000}
 PARTS = {"fit": "dynamax", "neighbours": "pykdtree", "poses": "movement"}
 CASE_FOR_PARTS = (200_000, 12)
+JUDGING, FEWEST_JUDGED = ("evaluate",), 10
 HEADER = f"{'job':11}{'door':8}{'frames':>11}{'agents':>7}{'seconds':>9}{'peak MB':>8}  peer, and its time over ours"
 
 
@@ -83,6 +84,9 @@ def rows_of_case(folder, case, arguments, known):
     if "learn" not in arguments.verbs or "command" not in arguments.doors:
         measured("ethomata", *job("learn", folder, *case)[0])
     for verb in sorted(set(arguments.verbs), key=VERBS.index):
+        if verb in JUDGING and case[0] // case[1] < FEWEST_JUDGED:
+            yield float("inf"), f"{verb:19}{case[0]:>11,}{case[1]:>7}  refused: {case[0] // case[1]} frames per agent"
+            continue
         theirs, peer = peer_seconds(verb, folder, *case, known) if arguments.peers and verb in PEERS else ({}, None)
         for door in arguments.doors:
             (folder / "drafts").mkdir()

@@ -44,6 +44,20 @@ def test_a_swap_of_identities_is_never_read_as_a_step():
     assert (lost(tracks), tracks.mended) == ([90, 290], {"swaps": 1})
 
 
+def test_a_swap_that_is_swapped_back_is_undone_and_the_labels_stay():
+    true = np.array([walk()[0], walk(seed=1)[0], walk(seed=2)[0]])
+    tracked = true.copy()
+    tracked[:2, 60:100], tracked[1:, 130:150] = true[1::-1, 60:100], true[:0:-1, 130:150]
+    actions = np.repeat(["a", "b", "c"], 200)
+    tracks = read_one(table_of(*tracked, action=actions))
+    assert (lost(tracks), tracks.mended) == (
+        [60, 100, 260, 300, 330, 350, 530, 550],
+        {"swapped_frames": 120, "swaps": 4},
+    )
+    np.testing.assert_array_equal(np.delete(places_of(tracks), lost(tracks)), np.delete(true, lost(tracks)))
+    assert tracks.table["action"].to_list() == actions.tolist()
+
+
 def test_an_agent_that_leaps_to_another_which_stays_has_not_swapped():
     one, other = walk()[0], walk(seed=1)[0]
     assert lost(read_one(table_of(np.r_[one[:90], other[90:] + 1], other))) == []
@@ -81,12 +95,30 @@ def test_rounded_times_give_the_true_frames_and_rate(fps, digits):
         {"time_ms": [0, 500, 1000]},
         {"time": ["00:00:00.0", "00:00:00.5", "00:00:01.0"]},
         {"timestamp": ["2024-01-31T14:05:00Z", "2024-01-31 14:05:00.5", "2024-01-31T15:05:01+01:00"]},
+        {"Time (minutes)": [0.0, 0.5 / 60, 1 / 60]},
+        {"time_hours": [0.0, 0.5 / 3600, 1 / 3600]},
+        {"time (min)": ["0:00", "0:00.5", "0:01"]},
+        {"time": ["31.01.2024 23:59:59,5", "01.02.2024 00:00:00", "01.02.2024 00:00:00,5"]},
+        {"time": ["1/31/2024 11:59:59.5 PM", "2/1/2024 12:00 AM", "2/1/2024 12:00:00.5 AM"]},
+        {"time": ["31-Jan-2024 23:59:59.5", "01-Feb-2024", "01-Feb-2024 00:00:00.5"]},
         {"timestamp": [1706709900000, 1706709900500, 1706709901000]},
     ],
 )
 def test_times_are_read_as_people_write_them(times):
     tracks = read_one(pl.DataFrame({"x": [1, 2, 3], "y": 1, **times}))
     assert (tracks.fps, tracks.table["frame"].to_list()) == (2, [0, 1, 2])
+
+
+def test_dates_that_a_spreadsheet_turned_into_days_are_refused():
+    steps = np.arange(50)
+    with pytest.raises(InputError, match="metres a second"):
+        read(pl.DataFrame({"time": 45000 + steps / 96, "lon": 10 + steps / 1000, "lat": 50.0}))
+
+
+def test_frames_without_a_time_keep_the_rate():
+    times = pl.when(pl.col("frame") % 7 > 0).then(pl.col("frame") / 25)
+    tracks = read_one(tidy(60, 1).with_columns(time=times))
+    assert (tracks.fps, len(tracks.table)) == (25, 60)
 
 
 def test_uneven_sampling_keeps_the_speed_and_leaves_gaps_open():

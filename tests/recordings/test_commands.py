@@ -7,6 +7,7 @@ from polars.testing import assert_frame_equal
 from recordings.made_files import boris, deeplabcut_csv, places_of, pose, read, read_one, tidy, walk, written
 
 from ethomata.api.check import check
+from ethomata.api.convert import convert
 from ethomata.api.init import init
 from ethomata.cli.main import main
 from ethomata.errors import InputError
@@ -130,3 +131,27 @@ def test_a_sheet_names_calibrates_and_offsets_its_files(tmp_path):
     written(tmp_path / "sheet.csv", "file,scal\na.csv,2\n")
     with pytest.raises(InputError, match='Did you mean "scale"'):
         read(None, study)
+
+
+def test_an_animal_that_keeps_from_the_walls_is_given_no_camera(tmp_path):
+    box = spread_over("box")
+    for number, places in enumerate([box, 2 * box, box + 30, box.real / 4 + 1j * box.imag]):
+        table_of(places).write_csv(tmp_path / f"day{number}.csv")
+    assert "its place is not known for day3" in init(str(tmp_path / "day*.csv"), tmp_path / "s.toml").replace("\n#", "")
+    assert pl.read_csv(tmp_path / "s_recordings.csv")["scale"].to_list() == [1, 0.5, 1, None]
+
+
+def test_a_draft_does_not_hide_that_y_points_two_ways(tmp_path):
+    paths = [deeplabcut_csv(tmp_path / "a.csv", {None: pose()}), written(tmp_path / "b.csv", tidy().write_csv())]
+    init(paths, tmp_path / "study.toml")
+    with pytest.raises(InputError, match="swap left and right"):
+        read(None, tmp_path / "study.toml")
+
+
+@pytest.mark.parametrize("verb", [init, convert])
+def test_a_call_never_replaces_the_labels_that_it_reads(tmp_path, verb):
+    labels = boris(tmp_path / "m.csv", [("a0", "walk", 0, 1)])
+    before = labels.read_bytes()
+    with pytest.raises(InputError, match="also reads that file"):
+        verb(tidy(), labels, labels=labels)
+    assert labels.read_bytes() == before

@@ -12,6 +12,8 @@ from rosbags.typesys import Stores, get_typestore
 
 from ethomata.api.convert import convert
 from ethomata.errors import InputError
+from ethomata.recordings.reading import files_of, plan_reading
+from ethomata.study.schema import Study
 
 PAIR = {"black": pose(40), "white": pose(40, 1)}
 CENTRES = np.r_[walk(40)[0], walk(40, 1)[0]]
@@ -33,7 +35,22 @@ def test_a_large_compressed_file_is_unpacked_exactly(tmp_path):
 
 def test_deeplabcut_s_unique_parts_are_no_animal(tmp_path):
     path = made_files.deeplabcut_csv(tmp_path / "a.csv", {**PAIR, "single": {"led": np.full(40, 5 + 5j)}})
-    np.testing.assert_allclose(places_of(read_one(path)), CENTRES)
+    tracks = read_one(path)
+    np.testing.assert_allclose(places_of(tracks), CENTRES)
+    assert tracks.landmarks == {"led": (5, 5)}
+
+
+def test_deeplabcut_s_images_are_frames_by_their_numbers(tmp_path):
+    text = "scorer,net,net\nbodyparts,nose,nose\ncoords,x,y\nday2/img010.png,3,4\nday2/img009.png,1,2\n"
+    assert read_one(written(tmp_path / "a.csv", text)).table.select("frame", "x").rows() == [(9, 1), (10, 3)]
+
+
+def test_sleap_s_files_give_the_rate_that_they_hold(tmp_path):
+    with h5py.File(made_files.sleap_project(tmp_path / "a.slp", PAIR), "a") as file:
+        file["videos_json"] = np.array([json.dumps({"backend": {"filename": "a.mp4", "fps": 50}})], "S")
+    with h5py.File(made_files.sleap_analysis(tmp_path / "b.h5", PAIR), "a") as file:
+        file.attrs["video_backend_metadata"] = json.dumps({"fps": 50})
+    assert [tracks.fps for tracks in read(str(tmp_path / "*"))] == [50, 50]
 
 
 def test_in_sleap_a_correction_replaces_the_prediction_and_old_files_are_shifted(tmp_path):
@@ -53,7 +70,7 @@ def test_idtracker_s_files_agree(tmp_path):
     np.save(tmp_path / "bare.npy", SIDE_BY_SIDE)
     np.save(
         tmp_path / "dict.npy",
-        {"trajectories": np.asfortranarray(SIDE_BY_SIDE), "frames_per_second": np.float64(28)},
+        {"trajectories": np.asfortranarray(SIDE_BY_SIDE), "frames_per_second": np.float64(28), "seen": {1, 2}},
     )
     with h5py.File(tmp_path / "new.h5", "w") as file:
         file["trajectories"], file.attrs["frames_per_second"] = SIDE_BY_SIDE, 28
@@ -66,6 +83,8 @@ def test_idtracker_s_files_agree(tmp_path):
         tmp_path / "old.txt",
         "X1\tY1\tProbId1\tX2\tY2\tProbId2\t\n" + "".join(f"{a}\t{b}\tNaN\t{c}\t{d}\t1\n" for a, b, c, d in rows),
     )
+    long = made_files.tidy(40).rename({"id": "individual"})
+    long.with_columns(time=pl.col("frame") / 28, probability=np.nan).write_parquet(tmp_path / "tidy.parquet")
     found = read(str(tmp_path / "*"))
     assert {tracks.name: tracks.fps for tracks in found} == {
         "ai": 28,
@@ -73,6 +92,7 @@ def test_idtracker_s_files_agree(tmp_path):
         "dict": 28,
         "new": 28,
         "old": None,
+        "tidy": 28,
     }
     for tracks in found:
         np.testing.assert_allclose(places_of(tracks), CENTRES)
@@ -126,6 +146,9 @@ def test_ethovision_s_arenas_are_recordings_and_its_subjects_agents(tmp_path):
             sheet = book.add_worksheet()
             for at, row in enumerate(ethovision_rows(arena, subject, seed)):
                 sheet.write_row(at, 0, row)
+        empty = book.add_worksheet()
+        for at, row in enumerate([*ethovision_rows("C", "Subject 1", 0)[:6], ["No samples logged for this track!"]]):
+            empty.write_row(at, 0, row)
     for seed in range(2):
         lines = [
             ";".join(f'"{cell}"' if isinstance(cell, str) else str(cell).replace(".", ",") for cell in row)
@@ -145,6 +168,8 @@ def test_ethovision_s_arenas_are_recordings_and_its_subjects_agents(tmp_path):
             "1,1,10,20,4,6,1,-1,-1,-1\n1,2,1,1,2,2,0,-1,-1,-1\n2,1,11,20,4,6,1,-1,-1,-1\n",
             [("1", 1, 12, 23), ("1", 2, 13, 23)],
         ),
+        ("1,1,10,20,NaN,6\n2,1,11,20,4,6\n", [("1", 1, -1, -1), ("1", 2, 13, 23)]),
+        ("frame,id,bb_left,bb_top,bb_width,bb_height\n1,3,10,20,4,6\n", [("3", 1, 12, 23)]),
         (
             "366\t0\t1\t12.5\t29.5\t1\n368\t0\t1\t13.5\t29.5\t0\n",
             [("1", 366, 12.5, 29.5), ("1", 368, -1, -1)],
@@ -156,7 +181,7 @@ def test_ethovision_s_arenas_are_recordings_and_its_subjects_agents(tmp_path):
             [("1", 0, 1, 2), ("1", 2, 3, 4), ("1", 4, -1, -1)],
         ),
         (
-            "track,frame_idx,instance.score,A.score,A.x,A.y\nt,4,1,0.5,2,3\nt,5,1,0.1,2,3\n",
+            "track,frame_idx,instance.score,A.score,A.x,A.y\nt,4,1,0.5,7,7\nt,4,,,2,3\nt,5,1,0.1,2,3\n",
             [("t", 4, 2, 3), ("t", 5, -1, -1)],
         ),
         (
@@ -166,11 +191,11 @@ def test_ethovision_s_arenas_are_recordings_and_its_subjects_agents(tmp_path):
             [("Leroy", 0, 0, 0), ("Leroy", 1, -1, -1)],
         ),
     ],
-    ids=["MOT", "ToxTrac", "TrackMate", "SLEAP", "Movebank"],
+    ids=["MOT", "MOT of six columns", "MOT with a header", "ToxTrac", "TrackMate", "SLEAP", "Movebank"],
 )
 def test_a_text_format_gives_its_sightings_and_nothing_else(tmp_path, request, text, rows):
     tracks = read_one(written(tmp_path / "file.txt", text))
-    assert tracks.format == request.node.callspec.id
+    assert tracks.format == request.node.callspec.id.split()[0]
     assert tracks.table.select("id", "frame", "x", "y").fill_nan(-1).rows() == rows
 
 
@@ -191,6 +216,7 @@ def test_a_lerobot_set_has_named_joints_and_a_recording_for_each_episode(tmp_pat
     assert (first.inputs, first.outputs, first.fps) == (("state.hip",), ("command.hip", "command.knee"), 50)
     assert (second.name, second.table.row(0)) == ("episode_000001", ("0", 0, None, 9, 5, 6))
     assert read(tmp_path, outputs=["command.k*"])[0].outputs == ("command.knee",)
+    assert {path.name for path in files_of(plan_reading(tmp_path, Study()))} == {"f.parquet", "info.json"}
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -113,3 +113,9 @@ def test_bento_counts_from_one_in_frames_and_in_seconds(tmp_path, bout):
     header = "Bento annotation file\nAnnotation start frame: 1\nAnnotation framerate: 10.0\n\n"
     path = written(tmp_path / "a.annot", f"{header}Ch1----------\n>attack\nStart\tStop\tDuration\n{bout}\n")
     assert spelt(read_one(tidy(10, 1), labels=path)) == ".aaa......"
+
+
+def test_whole_numbers_that_outlast_a_bento_video_are_frames(tmp_path):
+    header = "Bento\xa0annotation file\nAnnotation stop time: 1.0e+00\nAnnotation framerate: 10.0\n\n"
+    path = written(tmp_path / "a.annot", f"{header}Ch1----------\n>attack\nStart\tStop\tDuration\n2\t4\t2\n")
+    assert spelt(read_one(tidy(10, 1), labels=path)) == ".aaa......"

@@ -77,3 +77,18 @@ def test_poses_in_a_pandas_frame_or_a_plain_table_read_like_the_file(tmp_path):
         pl.DataFrame({"frame": range(200), **plain}),
     ):
         assert_frame_equal(read_one(source).table, expected, abs_tol=1e-4)
+
+
+def test_a_row_for_each_point_reads_like_the_file(tmp_path):
+    rows = [(frame, name, z.real, z.imag) for name, places in pose().items() for frame, z in enumerate(places)]
+    long = pl.DataFrame(rows, ["frame", "keypoint", "x", "y"], orient="row")
+    assert_frame_equal(read_one(long).table, from_pose(tmp_path, pose()).table, check_column_order=False)
+    with pytest.raises(InputError, match="repeated in that frame"):
+        read_one(pl.concat([long, long[:1]]))
+
+
+def test_numbered_noses_are_several_animals(tmp_path):
+    points = {f"{name}_{seed + 1}": at for seed in range(2) for name, at in pose(seed=seed).items()}
+    tracks = from_pose(tmp_path, points)
+    assert tracks.table["id"].unique().to_list() == ["1", "2"]
+    np.testing.assert_allclose(places_of(tracks), np.r_[walk()[0], walk(seed=1)[0]])

@@ -52,6 +52,8 @@ SPELLINGS = {
     "R's blanks": CLEAN.replace(",,,", ",NA,NA,NA"),
     "a typographic minus": CLEAN.replace("-", "\u2212"),
     "frames with points": CLEAN.replace("\n0,", "\n0.0,").replace("\n1,", "\n1.0,"),
+    "a row of totals": CLEAN + "2,Total,-0.5,2405.875,\n",
+    "a full stop in one label": CLEAN.replace("walk", "walk.", 1),
     "a capital in one label": CLEAN.replace("walk", "Walk", 1),
 }
 
@@ -171,6 +173,11 @@ def test_a_log_takes_wildcards_categories_and_its_row_numbers(tmp_path):
     assert (second.name, second.table["frame"].to_list()) == ("b", [0])
     with pytest.raises(InputError, match='Did you mean "left"'):
         read(tmp_path / "log.csv", outputs=["lefft"])
+
+
+def test_numbers_that_are_oddly_written_in_a_log_are_no_categories():
+    with pytest.raises(InputError, match=r'row 1: "\(0.8\)".*not a number'):
+        read(pl.DataFrame({"left": ["(0.8)", "(0.3)", "0.5"]}), outputs=["left"])
 
 
 def test_two_recordings_of_one_name_are_refused():

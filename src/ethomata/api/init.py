@@ -111,7 +111,9 @@ def _track_keys(seen: Sequence[_Seen], remarks: dict[str, str]) -> dict[str, Any
     first = next(one.first for one in seen if isinstance(one.first, Tracks))
     kinds = sorted({kind for one in seen for kind in one.kinds})
     keys: dict[str, Any] = {"objects": {kind: {} for kind in kinds}}
-    if first.format != "table" or first.y_axis == "down":
+    if len({one.first.y_axis for one in seen if isinstance(one.first, Tracks)}) > 1:
+        remarks["y_axis"] = "CONFIRM: the files' formats differ in it, so they are refused until it is given."
+    elif first.format != "table" or first.y_axis == "down":
         keys["y_axis"] = first.y_axis
     if first.origin:
         keys["origin"] = first.origin

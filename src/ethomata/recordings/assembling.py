@@ -39,7 +39,7 @@ def assembled(draft: Draft, name: str, study: Study, entry: Entry) -> Recording:
         draft = evened(draft)
     table = draft.table
     group, animal = (_constant(table, column) for column in ("@group", "@animal"))
-    y_axis = study.y_axis or _constant(table, "@y_axis") or draft.y_axis
+    y_axis = study.y_axis or (_constant(table, "@y_axis") or draft.y_axis).lower()
     if y_axis not in ("up", "down"):
         raise InputError(f'{draft.place}: y_axis is "{y_axis}". Write up or down.')
     unlabelled = pl.Series("action", [None], pl.String).new_from_index(0, len(table))

@@ -22,15 +22,18 @@ _UNCLEAR_MARK = (
 )
 _NO_TIME = "is not a time. Write seconds, or a date and time like 2024-01-31 14:05:00."
 _LAST_FRAME = 2**53
-_SECONDS = {
-    "ns": 1e-9,
-    "us": 1e-6,
-    "µs": 1e-6,
-    "μs": 1e-6,
-    "ms": 1e-3,
-    "msec": 1e-3,
-    "min": 60.0,
-    "h": 3600.0,
+SECONDS_IN = {
+    name: length
+    for names, length in (
+        ("ns nanosecond nanoseconds", 1e-9),
+        ("us µs μs usec microsecond microseconds", 1e-6),
+        ("ms msec millisecond milliseconds", 1e-3),
+        ("s sec secs second seconds", 1.0),
+        ("min mins minute minutes", 60.0),
+        ("h hr hrs hour hours", 3600.0),
+        ("d day days", 86400.0),
+    )
+    for name in names.split()
 }
 MAX_ACTIONS = 1000
 
@@ -80,8 +83,9 @@ def numbers_or_categories(cells: Cells) -> pl.Series:
     if cells.values.dtype.is_numeric():
         return numbers(cells)
     text = cells.text()
-    mostly_numbers = 2 * _parsed(text, cells).count() >= text.count()
-    return numbers(cells) if mostly_numbers else keywords(cells).cast(pl.String)
+    # Cells such as (0.8) or 1.5 m are numbers to be corrected, not categories.
+    numeric = _parsed(text, cells).is_not_null() | text.str.contains(r"^\W*\d+[.,]\d")
+    return numbers(cells) if 2 * numeric.sum() >= text.count() else keywords(cells).cast(pl.String)
 
 
 def whole_numbers(cells: Cells) -> pl.Series:
@@ -145,7 +149,7 @@ def _seconds(cells: Cells) -> pl.Series:
             if values.fill_nan(None).count()
             else 0
         )
-        values = values * _SECONDS.get(cells.unit, 1e-3**finer)
+        values = values * SECONDS_IN.get(cells.unit, 1e-3**finer)
     return values.set(~(values.abs() < 1e19).fill_null(True), None)
 
 
@@ -191,8 +195,9 @@ def keywords(cells: Cells) -> pl.Series:
         )
     if len(set(map(action_key, spellings))) == len(spellings):
         return values
-    by_count = values.drop_nulls().rename("name").value_counts().sort("count", "name")["name"]
-    usual = {action_key(name): name for name in by_count}
+    counts = dict(values.drop_nulls().rename("name").value_counts().rows())
+    ranked = sorted(counts, key=lambda name: (counts[name], name == action_key(name), name))
+    usual = {action_key(name): name for name in ranked}
     return values.replace(spellings, [usual[action_key(name)] for name in spellings])
 
 
@@ -231,5 +236,6 @@ def _times(cells: Cells) -> pl.Series:
         return dates_in(text, day_leads)
     if text.str.contains(_CLOCK).any():
         hours, minutes, rest = text.str.replace(",", ".").str.extract_groups(_CLOCK).struct.unnest()
-        return hours.cast(pl.Float64).fill_null(0) * 3600 + minutes.cast(pl.Float64) * 60 + rest.cast(pl.Float64)
+        clock = hours.cast(pl.Float64).fill_null(0) * 3600 + minutes.cast(pl.Float64) * 60 + rest.cast(pl.Float64)
+        return (clock * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Duration("us"))
     return _parsed(text, cells)

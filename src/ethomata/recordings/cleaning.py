@@ -1,6 +1,7 @@
-"""Mark as missing the positions that a tracker got wrong. Nothing is filled in or smoothed.
+"""Mark as missing the positions that a tracker got wrong, or give them back to their agent.
 
-A step is long against the recording's own brisk steps, so no rule depends on the unit of length.
+Nothing is filled in or smoothed. A step is long against the recording's own brisk steps, so no rule depends on the
+unit of length.
 """
 
 from dataclasses import dataclass
@@ -123,7 +124,9 @@ def without_jumps(draft: Draft, cleaning: Cleaning) -> Draft:
         walk = _Walk.of(draft.table)
         rows = rows[walk.step_into(rows) > limit]
     if cleaning.swaps and len(rows):
-        swapped = _swaps(walk, rows)
+        swapped, partners = _swaps(walk, rows)
+        draft = draft.exchanged(*_swapped_for_a_while(walk, swapped, partners), "swapped_frames")
+        swapped = np.unique(swapped)
         draft = draft.without(swapped, "swaps", len(np.unique(walk.frames[swapped])))
     return draft
 
@@ -160,13 +163,13 @@ def _out_and_back(walk: _Walk, rows: Ints) -> tuple[Ints, int]:
     return np.array(away, np.int64), jumps
 
 
-def _swaps(walk: _Walk, rows: Ints) -> Ints:
-    """The sudden long steps that land on a spot from which another agent leaps or vanishes at that time."""
+def _swaps(walk: _Walk, rows: Ints) -> tuple[Ints, Ints]:
+    """The sudden long steps that land on a spot from which another agent leaps or vanishes, and those agents."""
     before = walk.last_seen(rows)
     near = _NEAR * walk.apart(rows, before)
     sudden = walk.step_into(before) < near
     if walk.ids[0] == walk.ids[-1] or not sudden.any():
-        return rows[:0]
+        return rows[:0], rows[:0]
     seen = ~np.isnan(walk.x)
     stays = np.r_[seen[1:] & (np.diff(walk.frames) == 1) & (walk.ids[1:] == walk.ids[:-1]), False]
     left = np.union1d(before, np.flatnonzero(seen & ~stays))
@@ -178,5 +181,29 @@ def _swaps(walk: _Walk, rows: Ints) -> Ints:
         leap, spot, within = some.join(spots, on="frame").select("leap", "spot", "near").to_dict().values()
         landing, other = leap.to_numpy(), spot.to_numpy()
         hit = (walk.apart(landing, other) < within.to_numpy()) & (walk.ids[landing] != walk.ids[other])
-        found.append(landing[hit])
-    return np.unique(np.concatenate(found))
+        found.append(np.stack([landing[hit], walk.ids[other[hit]]]))
+    landings, partners = np.unique(np.hstack(found), axis=1)
+    return landings, partners
+
+
+def _swapped_for_a_while(walk: _Walk, landings: Ints, partners: Ints) -> tuple[Ints, Ints]:
+    """The rows between two agents' swap and their swap back, and the other agent's row for each.
+
+    A swap that lasts may be the tracker's own correction of one that went unseen, so it is left.
+    """
+    spans: dict[tuple[int, int, int, int], Ints] = {}
+    agents, at = walk.ids[landings], 0
+    while at + 1 < len(landings):
+        (first, last), agent = landings[at : at + 2], int(agents[at])
+        begin, end = np.searchsorted(walk.ids, [agent, agent + 1])
+        undone = agent == agents[at + 1] and partners[at] == partners[at + 1] and 2 * (last - first) < end - begin
+        if undone:
+            spans[agent, int(partners[at]), int(walk.frames[first]), int(walk.frames[last])] = np.arange(first, last)
+        at += 1 + undone
+    pairs = [np.empty((2, 0), np.int64)]
+    for (agent, partner, start, stop), own in spans.items():
+        other = spans.get((partner, agent, start, stop), own[:0])
+        if np.array_equal(walk.frames[own], walk.frames[other]):
+            pairs.append(np.stack([own, other]))
+    rows, others = np.hstack(pairs)
+    return rows, others

@@ -69,14 +69,20 @@ class Draft:
         """With the positions of these rows missing, and all that came from them."""
         if not len(rows):
             return self
+        return self.mend(self._with_poses(rows, None), what, len(rows) if count is None else count)
+
+    def exchanged(self, rows: Ints, others: Ints, what: str) -> Self:
+        """With the poses of `others` in these rows."""
+        return self.mend(self._with_poses(rows, others), what, len(rows)) if len(rows) else self
+
+    def _with_poses(self, rows: Ints, others: Ints | None) -> pl.DataFrame:
         columns = self.table.get_columns()
         for at, column in enumerate(columns):
             if column.name in ("x", "y", "heading") or is_posture(column.name):
                 values = column.to_numpy().copy()
-                values[rows] = math.nan
+                values[rows] = math.nan if others is None else values[others]
                 columns[at] = pl.Series(column.name, values)
-        table = pl.DataFrame(columns)
-        return self.mend(table, what, len(rows) if count is None else count)
+        return pl.DataFrame(columns)
 
     def note(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))

@@ -138,7 +138,7 @@ def drafts_of(parts: Sequence[Any], place: str, request: Request) -> list[Draft]
     """`parts` is one file or object, or the files of one recording's animals."""
     given = parts[0]
     with refusing_damage(place):
-        if hasattr(given, "data_vars"):
+        if in_memory.is_xarray(given):
             return in_memory.from_movement(given, place, request)
         if in_memory.is_pandas(given) and "coords" in given.columns.names:
             return in_memory.from_deeplabcut_frame(given, place, request)

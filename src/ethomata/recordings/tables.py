@@ -18,11 +18,13 @@ Reading = Callable[[Cells], pl.Series]
 Wanted = Mapping[str, tuple[int | None, Reading]]
 
 _UNIT = re.compile(
-    r"\s?[(\[]([^()\[\]]{0,20})[)\]]$|[_ ](px|pixels?|[cmuµμk]?m|[muµμn]?s|m?sec|rad|deg|degrees)$",
+    r"\s?[(\[]([^()\[\]]{0,20})[)\]]$|[_ ](px|pixels?|[cmuµμk]?m|[muµμn]?s|m?sec|seconds|rad|deg|degrees)$"
+    r"|(?<=time)[_ ](min|minutes|h|hours|days)$",
     re.IGNORECASE,
 )
-_NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 _DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d+")
+_TOTALS = ("total", "totals", "grand total", "sum")
 _HINTS: dict[Reading, type[pl.DataType]] = {
     cells.whole_numbers: pl.Int64,
     cells.names: pl.Categorical,
@@ -78,7 +80,7 @@ class Table:
 
     def unit(self, at: int) -> str:
         if found := _UNIT.search(self.header[at]):
-            return (found[1] or found[2] or "").lower()
+            return "".join(found.groups("")).lower()
         return self.units[at].strip("()[] ").lower() if at < len(self.units) else ""
 
     def read(self, wanted: Wanted) -> pl.DataFrame:
@@ -90,7 +92,7 @@ class Table:
         commas = self._has_decimal_commas([at for at, _ in present.values()])
         hints = {at: pl.String if commas else _HINTS.get(how, pl.Float64) for at, how in present.values()}
         body = self.grid.body(self.start, hints)
-        body = self._without_padding(body)
+        body = _without_total(self._without_padding(body))
         if body.is_empty():
             raise InputError(f"{self.place}: there are no rows under the header. Export the file again.")
         rows, separator, from_text = body["row"], self.grid.separator, isinstance(self.grid, TextGrid)
@@ -132,6 +134,14 @@ class Table:
             for column in columns
         ]
         return body.filter(~pl.all_horizontal(padding))
+
+
+def _without_total(body: pl.DataFrame) -> pl.DataFrame:
+    """A spreadsheet's last row of sums would pass for one more agent or recording."""
+    for column in body if len(body) > 1 else ():
+        if str(last := column[-1]).strip().lower() in _TOTALS and (column.cast(pl.String) == last).sum() == 1:
+            return body.head(-1)
+    return body
 
 
 def table_under(grid: Grid, *needed: Iterable[str]) -> Table | None:
@@ -179,9 +189,10 @@ def headless_table(grid: Grid, titles: Sequence[str], widths: Sequence[int], who
     """A table without a header, if it has one of these widths and whole numbers in these columns."""
     start = preamble(grid) - 1
     first = grid.top[start]
-    width = sum(map(bool, first))
+    width = max(at for at, cell in enumerate(first) if cell) + 1
     if any(2 * sum(map(bool, row)) > width for row in grid.top[:start]) or width not in widths:
         return None
-    if all(map(is_number, first[:width])) and all(re.fullmatch(r"-?\d+([.,]0*(e\+\d+)?)?", first[at]) for at in whole):
+    numeric = all(is_number(cell) or cell.lower() in (*cells.BLANKS, "inf") for cell in first[:width])
+    if numeric and all(re.fullmatch(r"[-\u2212]?\d+([.,]0*(e\+\d+)?)?", first[at]) for at in whole):
         return Table(grid, list(titles[:width]), start)
     return None

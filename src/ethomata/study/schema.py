@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ethomata.errors import suggestion
 from ethomata.study.expressions import parse
@@ -15,6 +15,10 @@ from ethomata.study.wiring import Wiring
 def _parses(source: str) -> str:
     parse(source)
     return source
+
+
+def _in_lower_case(given: object) -> object:
+    return given.lower() if isinstance(given, str) else given
 
 
 class Body(Section):
@@ -57,7 +61,7 @@ class Senses(Section):
 
 class Study(Section):
     fps: Positive | None = None
-    y_axis: Literal["up", "down"] | None = None
+    y_axis: Annotated[Literal["up", "down"] | None, BeforeValidator(_in_lower_case)] = None
     recordings: str | None = None
     calibrated: bool = False
     unlabelled: Annotated[str, Field(min_length=1)] | None = None

@@ -5,6 +5,7 @@ Their probabilities are about identity, not position, so they set no position as
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +16,22 @@ from ethomata.arrays import Floats
 from ethomata.errors import InputError
 from ethomata.recordings import cells, hdf5, pickles
 from ethomata.recordings.drafts import Draft, Request
-from ethomata.recordings.formats.tidy import USUAL_TITLES
+from ethomata.recordings.formats import tidy
 from ethomata.recordings.grids import Grid
 from ethomata.recordings.names import in_natural_order
 from ethomata.recordings.recording import TIME
 from ethomata.recordings.tables import Wanted, table_under
 
+# idtracker.ai's tidy CSV and Parquet files.
+_TIDY = ("frame", "time", "individual", "x", "y", "probability")
+
 
 def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
+    if table_under(grid, *([title] for title in _TIDY)):
+        return [replace(draft, format="idtracker.ai", y_axis="down") for draft in tidy.read(grid, request)]
     table = table_under(grid, ["x1"], ["y1"])
     # With an id, x1 and x2 would be the sides of a box.
-    if table is None or table.find("x", *USUAL_TITLES["id"].split()) is not None:
+    if table is None or table.find("x", *tidy.USUAL_TITLES["id"].split()) is not None:
         return None
     ids = [key[1:] for key in table.keys if re.fullmatch(r"x\d+", key)]
     wanted: Wanted = {

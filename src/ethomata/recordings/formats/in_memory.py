@@ -17,6 +17,10 @@ def is_pandas(given: Any) -> bool:
     return hasattr(given, "iloc") and hasattr(given, "columns")
 
 
+def is_xarray(given: Any) -> bool:
+    return hasattr(given, "coords") and hasattr(given, "isel")
+
+
 def polars_of(frame: Any) -> pl.DataFrame:
     """A named index counts as columns."""
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
@@ -48,7 +52,8 @@ def from_deeplabcut_frame(frame: Any, place: str, request: Request) -> list[Draf
 
 
 def from_movement(dataset: Any, place: str, request: Request) -> list[Draft]:
-    """Poses or bounding boxes. The names of the dimensions are plural in some versions of movement."""
+    """Poses, bounding boxes or positions alone. The dimensions' names are plural in some versions of movement."""
+    dataset = dataset if hasattr(dataset, "data_vars") else dataset.to_dataset(name="position", promote_attrs=True)
     if "position" not in dataset.data_vars or list(dataset["space"].values) != ["x", "y"]:
         raise InputError(f"{place}: the data set needs a position in x and y. Select those two.")
     dataset = dataset.rename({name: name[:-1] for name in ("keypoints", "individuals") if name in dataset.coords})

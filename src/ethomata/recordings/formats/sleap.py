@@ -88,7 +88,8 @@ def _analysis(file: Any, place: str, request: Request) -> Draft:
             frames = pl.DataFrame({"frame": np.arange(rows.start, rows.stop)})
             own = [] if scores is None else [scores[at, :, rows]]
             animals.append(animal_of(name, frames, x[:, rows], y[:, rows], *own))
-    return draft_of(Poses(place, "SLEAP", hdf5.texts(file, "node_names"), animals, CONFIDENCE), request.study)
+    draft = draft_of(Poses(place, "SLEAP", hdf5.texts(file, "node_names"), animals, CONFIDENCE), request.study)
+    return replace(draft, fps=_rate(json.loads(file.attrs.get("video_backend_metadata") or "{}")))
 
 
 def _project(file: Any, place: str, request: Request) -> list[Draft]:
@@ -118,6 +119,8 @@ def _project(file: Any, place: str, request: Request) -> list[Draft]:
     # Early versions put 0,0 at the corner of the first pixel, not at its centre.
     shift = 0.5 if metadata["format_id"] < 1.1 else 0.0
     videos = rows.sort("frame", maintain_order=True).partition_by("video", as_dict=True)
+    described_videos = hdf5.texts(file, "videos_json") if "videos_json" in file else []
+    backends = [json.loads(video).get("backend") or {} for video in described_videos]
     drafts = []
     for (video,), part in sorted(videos.items()) or [((0,), rows)]:
         tracked = _tracked(part, place)
@@ -127,7 +130,9 @@ def _project(file: Any, place: str, request: Request) -> list[Draft]:
         ]
         draft = draft_of(Poses(place, "SLEAP", names, animals, CONFIDENCE), request.study)
         draft = draft.mend(draft.table, "untracked_rows", len(part) - len(tracked))
-        drafts.append(replace(draft, part=_video_name(file, video)) if len(videos) > 1 else draft)
+        backend = backends[video] if video < len(backends) else {}
+        part_name = _video_name(backend, video) if len(videos) > 1 else None
+        drafts.append(replace(draft, part=part_name, fps=_rate(backend)))
     return drafts
 
 
@@ -152,6 +157,12 @@ def _animal(name: str, rows: pl.DataFrame, points: list[dict[str, Any]], count: 
     return animal_of(name, rows[["frame"]], x.T, y.T, scores.T)
 
 
-def _video_name(file: Any, video: int) -> str:
-    path = json.loads(hdf5.texts(file, "videos_json")[video])["backend"].get("filename")
+def _rate(backend: dict[str, Any]) -> float | None:
+    """Only recent versions save it."""
+    fps = backend.get("fps")
+    return float(fps) if isinstance(fps, int | float) and 0 < fps < np.inf else None
+
+
+def _video_name(backend: dict[str, Any], video: int) -> str:
+    path = backend.get("filename")
     return f"{video}_{PureWindowsPath(path).stem}" if isinstance(path, str) and path != "." else str(video)

@@ -21,10 +21,7 @@ def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
         {
             "id": (track, cells.names),
             "frame": (table.find("FRAME"), cells.whole_numbers),
-            TIME: (
-                time if table.unit(time) in ("s", "sec", "ms", "msec", "min", "h") else None,
-                cells.seconds,
-            ),
+            TIME: (time if table.unit(time) in cells.SECONDS_IN else None, cells.seconds),
             "x": (table.find("POSITION_X"), cells.numbers),
             "y": (table.need("POSITION_Y"), cells.numbers),
             **sense_columns(table, request),

@@ -50,7 +50,7 @@ class LawDetector:
 
     def check_against(self, layout: Layout, features: int, actions: int) -> None:
         self.features.check_against(layout)
-        if not layout.spatial and self.view != View(numbers=self.view.numbers):
+        if not layout.spatial and (self.view.paces or self.view.smoothed):
             raise ValueError("a log's detector treats it as tracks")
         if not set(self.view.numbers) <= set(range(len(layout.motors))):
             raise ValueError("the detector reads a motor that there is not")

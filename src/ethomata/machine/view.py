@@ -16,19 +16,26 @@ _REACH = 8
 # The ratio of tracking noise to the variance of a frame's change in velocity, which sets a width of 5 frames.
 _NOISE_RATIO = 8.0
 _JITTER = -0.2
+_LONGEST_BY_CHANCE = 12
 
 
 @dataclass(frozen=True)
 class View:
     """Steps are divided by their animal's pace. Tracks that are `smoothed` become their Kalman-smoothed
     steps, and then how rough the raw ones are. Agents that are `headless` face the way that they last moved.
-    The `numbers` of a log are its motors that are neither constant nor settings.
+    The `numbers` of a log are its motors that are neither constant nor settings. They are held where at least
+    `shortest_hold` rows in a row are the same.
     """
 
     paces: Paces | None = None
     headless: bool = False
     smoothed: bool = False
     numbers: tuple[int, ...] = ()
+    shortest_hold: int = 2
+
+    @property
+    def blur(self) -> int:
+        return _REACH if self.smoothed else 1
 
     def pace_of_tracks(self, episodes: Episodes) -> Floats:
         return self.paces.of_tracks(episodes) if self.paces else np.ones(len(episodes.lengths))
@@ -37,16 +44,23 @@ class View:
         return len(layout.motors) + self.smoothed + (not layout.spatial)
 
     def motors(self, episodes: Episodes) -> Floats:
-        """A log gains a column to tell holding from creeping: 1 where a row equals a neighbour, 2 if it rests at 0."""
+        """A log gains a column to tell holding from creeping: 1 where the motors are held, 2 if it rests at 0."""
         if not episodes.layout.spatial:
-            return np.column_stack([episodes.motors, _held(episodes, self.numbers)])
+            return np.column_stack([episodes.motors, self._held(episodes)])
         motors = at_common_pace(episodes, self.pace_of_tracks(episodes)).motors
         return _smoothed(replace(episodes, motors=motors), self.headless) if self.smoothed else motors
+
+    def _held(self, episodes: Episodes) -> Floats:
+        runs = _runs_of_equal_rows(episodes)
+        resting = ~(np.abs(episodes.motors[:, list(self.numbers)]) > 0).any(1)
+        held = np.repeat(runs >= self.shortest_hold, runs) * (1.0 + resting)
+        return np.where(np.isnan(episodes.motors).all(1), np.nan, held)
 
 
 def fit_view(episodes: Episodes) -> View:
     if not episodes.layout.spatial:
-        return View(numbers=tuple(np.flatnonzero(floors_of(episodes.layout, episodes.motors) > 0).tolist()))
+        numbers = np.flatnonzero(floors_of(episodes.layout, episodes.motors) > 0)
+        return View(numbers=tuple(numbers.tolist()), shortest_hold=_beyond_chance(_runs_of_equal_rows(episodes)))
     headless = not (np.abs(episodes.motors[:, 1]) > 0).any() and not (episodes.motors[:, 0] < 0).any()
     return View(fit_paces(episodes), headless, _is_jittery(_steps(episodes.motors, headless)))
 
@@ -78,12 +92,22 @@ def _filtered(values: Floats, lengths: Ints, taps: Floats) -> Floats:
     return result
 
 
-def _held(episodes: Episodes, numbers: tuple[int, ...]) -> Floats:
-    changes = np.diff(episodes.motors, axis=0, prepend=np.nan)
-    changes[episodes.starts] = np.nan
-    repeats = np.where(np.isnan(changes).all(1), np.nan, ~(np.abs(changes) > 0).any(1))
-    resting = ~(np.abs(episodes.motors[:, list(numbers)]) > 0).any(1)
-    return np.fmax(repeats, np.roll(repeats, -1)) * (1 + resting)
+def _runs_of_equal_rows(episodes: Episodes) -> Ints:
+    """Their lengths. An unknown value is taken to be the last known one."""
+    motors = episodes.motors
+    latest = np.maximum.accumulate(np.where(np.isnan(motors), 0, np.arange(len(motors))[:, None]))
+    changed = (np.abs(np.diff(np.take_along_axis(motors, latest, 0), axis=0, prepend=np.nan)) > 0).any(1)
+    changed[episodes.starts] = True
+    return np.diff(np.flatnonzero(changed), append=len(motors))
+
+
+def _beyond_chance(runs: Ints) -> int:
+    """A length of run that coarse noise hardly reaches, to judge by how fast the short runs thin out."""
+    counts = np.bincount(runs, minlength=5)
+    if not counts[2]:
+        return 2
+    repeating = min(counts[2:5].sum() / counts[1:4].sum(), 0.9)
+    return min(3 + int(np.log(10 * counts[2]) / -np.log(repeating)), _LONGEST_BY_CHANCE)
 
 
 def _steps(motors: Floats, headless: bool) -> Floats:

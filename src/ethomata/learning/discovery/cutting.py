@@ -25,6 +25,7 @@ class Sample:
     By row: `features`, `motors`, the `owners` (individuals) and the `labels`, -1 where there is none. The first
     `anchors` laws of any cut belong to the labels. `remembered` marks the features made of earlier motors.
     Each frame counts as `weight` of one, which is below 1 where neighbouring frames repeat their evidence.
+    Smoothing has spread each step over `blur` frames.
     """
 
     features: Floats
@@ -37,6 +38,7 @@ class Sample:
     spatial: bool
     anchors: int = 0
     weight: float = 1.0
+    blur: int = 1
 
     def __len__(self) -> int:
         return len(self.motors)
@@ -50,6 +52,11 @@ class Sample:
     @property
     def switch_price(self) -> float:
         return _WARY_SWITCH if self.spatial or self.weight < 1 else _PLAIN_SWITCH
+
+    @property
+    def stride(self) -> int:
+        """How far apart two frames must be to have independent noise."""
+        return max(self.blur, round(1 / self.weight))
 
     def without_features(self) -> Self:
         return replace(self, features=self.features[:, :0], remembered=self.remembered[:0])
@@ -111,6 +118,12 @@ class Cut:
         """How often each law hands over to each other."""
         rows = self.starts[~self.sample.firsts[self.starts]]
         pairs = self.path[rows - 1] * len(self) + self.path[rows]
+        return np.bincount(pairs, minlength=len(self) ** 2).reshape(len(self), -1)
+
+    @cached_property
+    def successions(self) -> Ints:
+        """How often a frame of each law has one of each law a stride after it."""
+        pairs = self.path[: -self.sample.stride] * len(self) + self.path[self.sample.stride :]
         return np.bincount(pairs, minlength=len(self) ** 2).reshape(len(self), -1)
 
     @cached_property

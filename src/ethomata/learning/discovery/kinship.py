@@ -1,6 +1,7 @@
 """Laws that the likelihood keeps apart, but that a person would call one action."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ethomata.actions.features import LAGS, frame_in_track
 from ethomata.actions.stretches import trends
 from ethomata.arrays import Bools, Floats, Ints
 from ethomata.learning.discovery.cutting import Cut
+from ethomata.learning.discovery.interleaving import interleaved
 
 _BRIEF = LAGS + 2.5
 _STEADY = 0.6
@@ -19,7 +21,7 @@ _MOST_FROM_A_FRAME = 4.0
 def actions_of(cut: Cut, fewest: int = 1) -> Ints:
     """The action of each law. Labels keep their numbers, and no action has two of them."""
     actions = np.arange(len(cut))
-    for pair in _kin(cut):
+    for pair in chain(_kin(cut), interleaved(cut, actions)):
         kept, lost = sorted(actions[list(pair)])
         if len(set(actions)) > fewest and lost >= cut.sample.anchors:
             actions[actions == lost] = kept

@@ -61,5 +61,6 @@ def draw_sample(episodes: Episodes, senses: Floats, view: View, kinds: int, most
         remembered=np.array(features.lags, np.int64) > 0,
         spatial=layout.spatial,
         anchors=len(episodes.label_names),
+        blur=view.blur,
     )
     return Drawn(sample, clusters[rows], view, features)

@@ -13,7 +13,7 @@ from ethomata.learning.options import MAX_STATES
 
 SEEDS = 16
 # Any difference is significant in enough data, so a law must also earn this many nats on each of its frames.
-_PER_FRAME = 0.06
+_PER_FRAME, _BEYOND_DOUBT = 0.06, 0.5
 # Animals vary without end, so on tracks the bar rises with each action, by this much a frame and a bout.
 _RISE_PER_FRAME, _RISE_PER_BOUT = 0.03, 2.0
 _NEARLY_INDEPENDENT = 0.7
@@ -48,18 +48,40 @@ def _started(sample: Sample, path: Ints) -> Cut:
 
 
 def _merged(cut: Cut, count: int | None) -> Cut:
-    while len(cut) > max(count or 1, cut.sample.anchors):
+    return _merged_to(cut, count) if count else _merged_freely(cut)
+
+
+def _merged_to(cut: Cut, count: int) -> Cut:
+    while len(cut) > max(count, cut.sample.anchors):
         options, actions = moves(cut), actions_of(cut).max() + 1
-        rank = 0 if count else actions
-        earnings = [move.loss / _bar(cut.sample, rank, move.frames, move.bouts) for move in options]
-        move, worthwhile = options[np.argmin(earnings)], min(earnings) > 1
-        if worthwhile and actions <= (count or MAX_STATES):
+        move, earning = _least_earning(cut, options, 0)
+        if earning > 1 and actions <= count:
             break
-        after = _made(cut, min(options, key=lambda move: move.loss) if worthwhile else move)
+        after = _made(cut, min(options, key=lambda move: move.loss) if earning > 1 else move)
         if actions == count and actions_of(after).max() + 1 != count:
             break
         cut = after
     return cut
+
+
+def _merged_freely(cut: Cut) -> Cut:
+    """Merging goes on past laws that barely earn their place: the slices of a slow drift each do, but not all."""
+    stops = []
+    while len(cut) > max(1, cut.sample.anchors):
+        options, actions = moves(cut), actions_of(cut).max() + 1
+        move, earning = _least_earning(cut, options, actions)
+        if earning > 1 and actions <= MAX_STATES:
+            stops.append(cut)
+            if move.loss > _BEYOND_DOUBT * move.frames:
+                break
+        cut = _made(cut, move)
+    return max([*stops, cut], key=lambda one: _merit(one, None))
+
+
+def _least_earning(cut: Cut, options: list[Move], rank: int) -> tuple[Move, float]:
+    """The move that loses least against its bar, and its loss in bars."""
+    earnings = [move.loss / _bar(cut.sample, rank, move.frames, move.bouts) for move in options]
+    return options[np.argmin(earnings)], min(earnings)
 
 
 def _bar(sample: Sample, rank: int, frames: int, bouts: int) -> float:

@@ -1,5 +1,6 @@
-"""How fast files are read, and whether the positions agree with the field's own loaders.
+"""Whether real files are read, how fast, and whether the positions agree with the field's own loaders.
 
+    python -m benchmarks.reading samples
     python -m benchmarks.reading tidy
     python -m benchmarks.reading poses PYTHON
 
@@ -33,6 +34,31 @@ def read(path, study=None):
 
     with quiet():
         return list(read_recordings(path, load_study(study)))
+
+
+def samples(_):
+    """Each converts or is refused, and those of 500 frames or more are learned and segmented with no study."""
+    import polars as pl
+
+    import ethomata
+
+    listed = pl.read_csv(SAMPLES / "SOURCES.tsv", separator="\t", quote_char=None, infer_schema=False)
+    for name, individuals, frames in listed.select("file", "individuals", "frames").rows():
+        with ethomata.quiet():
+            try:
+                table = ethomata.convert(path := SAMPLES / name)
+            except ethomata.InputError as error:
+                print(name, "is refused" + str(error).removeprefix(str(path)))
+                continue
+            if "frame" not in table.columns:
+                print(f"{name}: {len(table)} bouts (listed: {frames})")
+                continue
+            count = table["frame"].n_unique()
+            found = f"{name}: {table['id'].n_unique()} agents, {count} frames (listed: {individuals}; {frames})"
+            if count >= 500:
+                actions = ethomata.learn(path).segment(path)["action"]
+                found += f"; an action for {actions.count()} of {len(table)} rows"
+        print(found, flush=True)
 
 
 def tidy(folder):
@@ -154,4 +180,4 @@ if __name__ == "__main__":
         peer(Path(sys.argv[2]))
     else:
         with tempfile.TemporaryDirectory() as scratch:
-            {"tidy": tidy, "poses": poses}[sys.argv[1]](Path(scratch), *sys.argv[2:])
+            {"samples": samples, "tidy": tidy, "poses": poses}[sys.argv[1]](Path(scratch), *sys.argv[2:])

@@ -4,7 +4,7 @@ import polars as pl
 
 _YEAR_FIRST = r"^\d{4}[-/.]\d\d?[-/.]\d\d?"
 _YEAR_LAST = r"^(\d\d?)[-/. ](\d\d?|[A-Za-z]{3})[-/. ](\d{4})\b,?"
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 
 
 def holds_dates(text: pl.Series) -> bool:

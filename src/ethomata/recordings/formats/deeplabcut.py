@@ -28,8 +28,7 @@ def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
     if not {"bodyparts", "coords"} <= levels.keys():
         return None
     rows = [grid.top[levels[name]] for name in ("individuals", "bodyparts", "coords") if name in levels]
-    # A workbook merges the cells of a name that several columns share.
-    rows[:-1] = [list(accumulate(row, lambda last, cell: cell or last)) for row in rows[:-1]]
+    rows[:-1] = map(_unmerged, rows[:-1])
     columns = list(zip(*rows, strict=False))
     used = [at for at, column in enumerate(columns) if all(column) and column[-1].lower() in _AXES]
     table = Table(grid, ["frame", *(" ".join(column) for column in columns[1:])], levels["coords"] + 1)
@@ -39,6 +38,11 @@ def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
         values = values.sort("frame", maintain_order=True)
     arrays = values.drop("row", "frame").to_numpy()
     return from_columns(grid.place, values["row", "frame"], [columns[at] for at in used], arrays, request)
+
+
+def _unmerged(row: list[str]) -> list[str]:
+    """A workbook merges the cells of a name that several columns share."""
+    return list(accumulate(row, lambda last, cell: cell or last))
 
 
 def _frames(index: Cells) -> pl.Series:

@@ -50,14 +50,13 @@ def encoded(columns, senses, motors):
         (lambda senses: senses[:, 1] * senses[:, 4], {"s1", "s4"}),
     ],
 )
-def test_the_metric_weighs_the_senses_that_matter(law, needed):
+def test_the_metric_weighs_only_the_senses_that_matter(law, needed):
     rng = np.random.default_rng(0)
     senses = rng.standard_normal((3000, 6))
     motors = (law(senses) + rng.normal(0, 0.1, 3000))[:, None]
     features, examples = encoded(tuple(Column(f"s{index}") for index in range(6)), senses, motors)
     weights = learn_weights(features, examples, motors, np.arange(3000), False, rng)
-    matters = np.isin(features.sources, list(needed))
-    assert weights[matters].min() > 3 * weights[~matters].max()
+    assert {features.sources[used] for used in np.flatnonzero(weights)} == needed
 
 
 @pytest.mark.parametrize("steers", [True, False])

@@ -4,15 +4,17 @@ import numpy as np
 
 from ethomata.actions.features import Features
 from ethomata.actions.zones import find_zones
-from ethomata.arrays import Floats, Ints
+from ethomata.arrays import Bools, Floats, Ints
 
 _ROUNDS = 70
 _NEGLIGIBLE = 1e-3
 # A zone's distance and bearing weigh at least this, per standard deviation, and its examples are drawn more.
 _ZONE_DISTANCE, _ZONE_BEARING, _ZONE_ATTENTION = 2.0, 1.0, 0.25
-_QUERIES, _REFERENCES = 160, 1200
+_QUERIES, _QUERIES_OF_A_CHECK, _REFERENCES = 160, 800, 1200
 _MOST_FEATURES = 8
 _LEAST_WEIGHT = 0.12
+# In nats a frame; and a floor, so that one odd step does not decide.
+_LEAST_GAIN, _LEAST_LIKELY = 0.003, 1e-6
 # Examples this close in time resemble each other whatever the metric.
 _SAME_MOMENT = 12
 # Nats per frame for each unit of weight. An agent that leans on its own last steps predicts well and runs badly.
@@ -47,10 +49,9 @@ def learn_weights(
     weights, sharpness = np.where(own_step, 0.15, 0.3), np.full(outputs.shape[1], 1.5)
     momentum, power = np.zeros((2, len(weights)))
     for step in range(1, _ROUNDS + 1):
-        drawn = np.searchsorted(attention, rng.random(_QUERIES + _REFERENCES) * attention[-1])
-        asked, known = drawn[:_QUERIES], np.unique(drawn[_QUERIES:])
+        asked, known, same_moment = _drawn(attention, times, _QUERIES, rng)
         prior = _closeness(inputs[asked], inputs[known], weights)
-        prior[np.abs(times[asked, None] - times[known]) <= _SAME_MOMENT] -= 1e4
+        prior[same_moment] -= 1e4
         posterior = _softmax(prior + _closeness(outputs[asked], outputs[known], sharpness))
         pull = _mean_squares(_softmax(prior) - posterior, inputs[asked], inputs[known])
         gradient = 2 * weights**2 * pull - cost * weights
@@ -62,7 +63,43 @@ def learn_weights(
         sharpness = 0.7 * sharpness + 0.3 / np.sqrt(2 * misses).clip(0.2)
     effect = weights * inputs.std(0)
     weights[np.argsort(-effect - 10 * (least > 0), kind="stable")[_MOST_FEATURES:]] = 0
-    return np.where((effect >= _LEAST_WEIGHT) | (least > 0), weights, 0.0)
+    weights[(effect < _LEAST_WEIGHT) & (least == 0)] = 0
+    used = np.flatnonzero(weights)
+    asked, known, same_moment = _drawn(attention, times, _QUERIES_OF_A_CHECK, rng)
+    alike = _softmax(_closeness(outputs[asked], outputs[known], sharpness))
+    scaled = inputs[:, used] * weights[used].astype(np.float32)
+    weights[used[_idle(scaled[asked], scaled[known], same_moment, alike, least[used] == 0)]] = 0
+    return weights
+
+
+def _drawn(attention: Floats, times: Ints, queries: int, rng: np.random.Generator) -> tuple[Ints, Ints, Bools]:
+    """Examples to ask about, examples to answer from, and which pairs of the two are of the same moment."""
+    drawn = np.searchsorted(attention, rng.random(queries + _REFERENCES) * attention[-1])
+    asked, known = drawn[:queries], np.unique(drawn[queries:])
+    return asked, known, np.abs(times[asked, None] - times[known]) <= _SAME_MOMENT
+
+
+def _idle(asked: Floats, known: Floats, same_moment: Bools, alike: Floats, optional: Bools) -> Bools:
+    """The `optional` columns that predict nothing, found lightest first.
+
+    A noisy climb leaves such columns some weight. They would tie an agent to a few examples and their chance
+    bias, and to senses that mean something else in another world.
+    """
+
+    def score(kept: Bools) -> float:
+        odds = _softmax(np.where(same_moment, np.float32(-1e9), _closeness(asked, known, kept)))
+        return float(np.log(np.einsum("ij,ij->i", odds, alike) + _LEAST_LIKELY).mean())
+
+    kept = np.ones(len(optional), bool)
+    best = score(kept)
+    for column in np.argsort(known.std(0), kind="stable"):
+        if optional[column]:
+            kept[column] = False
+            if (without := score(kept)) > best - _LEAST_GAIN:
+                best = without
+            else:
+                kept[column] = True
+    return ~kept
 
 
 def _closeness(asked: Floats, known: Floats, weights: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """From labelled tracks to running agents, in the built-in world and on real data."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -21,12 +23,25 @@ def test_the_built_in_foragers_machine_is_learned_back():
     assert foraging_figures.structure_faults(forager_model()) == []
 
 
+def as_it_fell_out(machine, tracks):
+    """With each chance rule at the rate that these tracks show: some twenty switches cannot tell a learner more."""
+    agents = tracks.filter(kind="agent").sort("id", "frame")
+    places = (agents["x"].to_numpy() + 1j * agents["y"].to_numpy()).reshape(12, -1)
+    bumped = np.sort(np.abs(places[:, None] - places), axis=1)[:, 1, 1:] < 0.12
+    actions = agents["action"].to_numpy().reshape(12, -1)
+    rules = []
+    for rule in machine.switching.rules:
+        following = actions[:, 1:][(actions[:, :-1] == rule.source) & ~bumped]
+        rules.append(rule if rule.when else replace(rule, probability=np.mean(following == rule.target)))
+    return replace(machine, switching=replace(machine.switching, rules=tuple(rules)))
+
+
 def test_learned_foragers_forage_as_the_true_ones_do_among_obstacles():
     study, rng = foraging_figures.LARGER, np.random.default_rng(0)
-    starts = [foraging.fresh_start("run", rng, study, targets=60) for _ in range(8)]
+    starts = [foraging.fresh_start("run", rng, study, targets=60) for _ in range(24)]
+    teacher = as_it_fell_out(foraging.true_machine(study), foraging_tracks().filter(recording="taught"))
     true, learned = (
-        foraging_figures.behaviour(machine, study, starts, 2500)
-        for machine in (foraging.true_machine(study), forager_model().machine)
+        foraging_figures.behaviour(machine, study, starts, 2500) for machine in (teacher, forager_model().machine)
     )
     assert learned["delivered"] > 0.8 * true["delivered"] > 10
     assert learned["explore"] == pytest.approx(true["explore"], rel=0.2)

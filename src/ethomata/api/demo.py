@@ -21,7 +21,7 @@ from ethomata.recordings.writing import write_table
 from ethomata.saving import replacing
 from ethomata.simulation.runs import Simulation
 
-_FRAMES, _RUNS = 9000, 12
+_FRAMES, _ANIMATED_FRAMES, _RUNS = 9000, 1200, 12
 
 
 def demo(folder: str | os.PathLike[str] = "ethomata-demo", tell: Callable[[str], object] = print) -> Model:
@@ -55,7 +55,8 @@ def demo(folder: str | os.PathLike[str] = "ethomata-demo", tell: Callable[[str],
 
     simulated = model.simulate(unseen, frames=_FRAMES)
     write_table(simulated, file("-simulated.csv"))
-    animate(simulated, file(".gif"), study=foraging.STUDY, actions=model.machine.action_names)
+    opening = simulated.filter(pl.col("frame") < _ANIMATED_FRAMES)
+    animate(opening, file(".gif"), study=foraging.STUDY, actions=model.machine.action_names)
     tell(f"The time budget of {_RUNS} fresh runs of the true and of the learned agents:\n")
     tell(_budgets({"true": foraging.true_machine(), "learned": model.machine}, rng))
     report(file(".ethomata"), file("-unseen.parquet"), file("-report.html"))

@@ -14,7 +14,7 @@ from ethomata.progress import say, steps
 from ethomata.reporting.painting import Painter
 from ethomata.study.schema import Study
 
-MOST_PICTURES, MOST_BYTES, MOST_AGENTS = 300, 3_000_000, 500
+MOST_PICTURES, MOST_BYTES, MOST_AGENTS = 240, 3_000_000, 500
 _MILLISECONDS, _LAST_PAUSE = 50, 1200
 # The share of the arena that a quick agent may cross between pictures, and the pictures that its trail spans.
 _SMOOTH_STEP, _TRAIL = 0.018, 16

@@ -33,7 +33,8 @@ function curvePicture({ rule, sense, answers, thresholds, intervals, points }, w
   const { probability, target } = report.rules[rule], colour = colourOf(report.states[target].action), height = 190;
   const timed = sense === "time_in_state", unit = timed ? timeUnit(points.at(-1)[0]) : { frames: 1 };
   const scaled = (value) => value / unit.frames;
-  let [low, high] = answers ? [-0.4, 1.4] : extent([...points.map(([value]) => value), ...thresholds, ...intervals.flat()]).map(scaled);
+  const reached = [...(timed ? [0] : []), ...points.map(([value]) => value), ...thresholds, ...intervals.flat()];
+  let [low, high] = answers ? [-0.4, 1.4] : extent(reached).map(scaled);
   const span = high - low || Math.abs(high) || 1, unseenAt = high + 0.3 * span;
   let xTicks = answers ? [[0, "no"], [1, "yes"]] : ticksOf(low - 0.06 * span, high + 0.06 * span, 5);
   if (points.at(-1)[0] === null) [high, xTicks] = [unseenAt + 0.05 * span, [...xTicks, [unseenAt, "unseen"]]];
@@ -48,7 +49,7 @@ function curvePicture({ rule, sense, answers, thresholds, intervals, points }, w
     { d: linePath([low - 0.06 * span, high + 0.06 * span].map((x) => [across(x), up(probability)])), stroke: SOFT, dash: [1, 3] },
     ...thresholds.map((value) => ({ d: upright(scaled(value), 0, top), stroke: INK, dash: [4, 4] })));
   if (thresholds.length) {
-    const text = `threshold ${thresholds.map((value) => numeral(scaled(value))).join(", ")}${timed ? ` ${unit.name}` : ""}`;
+    const text = `threshold ${thresholds.map((value) => (timed ? numeral(scaled(value)) : Number(value.toPrecision(6)))).join(", ")}${timed ? ` ${unit.name}` : ""}`;
     marks.push({ text: fitted(text, width - 105), x: width - 10, y: 8, anchor: "end", fill: INK });
   }
   for (const [value, frames, switches] of points) {

@@ -11,6 +11,10 @@ const stateName = (state) => named(report.states[state].name, colourOf(report.st
 /** A trigger that only asks the time is spelled out in its rules. */
 const needsMeaning = ({ name, idle }) => idle || report.rules.some(({ condition }) => condition === `when ${name}`);
 
+/** A state's commonest way out is never rare, or the state would seem to have none. */
+const isRare = ({ source, when, pinned, chances, count }) => when === null && !pinned && chances && count <= RARE_SWITCHES
+  && report.rules.some((other) => other.source === source && other.count > count);
+
 /** A rule's words with its target set apart, since a state's name may itself hold commas and numbers. */
 const ruleWords = ({ condition, target, pace }) =>
   [`${unbroken(condition)}, go to `, element("span", { className: "target" }, stateName(target)), ` ${unbroken(pace)}`];
@@ -25,9 +29,8 @@ function showMachine() {
   drawing.before(element("div", { className: "heading" },
     element("h3", {}, "States and switches"), enlargeButton(drawing), saveButton("state diagram", () => svg)));
   const triggers = report.triggers.filter(needsMeaning).map(({ name, source, idle }) =>
-    [name, [element("code", {}, source), idle ? element("span", { className: "soft small" }, " explains no switch") : null]]);
+    [breakable(name), [element("code", {}, source), idle ? element("span", { className: "soft small" }, " explains no switch") : null]]);
   const lines = report.rules.map(ruleLine);
-  const isRare = ({ when, pinned, chances, count }) => when === null && !pinned && chances && count <= RARE_SWITCHES;
   const rare = lines.length > RULES_AT_ONCE ? lines.filter((_, rule) => isRare(report.rules[rule])) : [];
   byId("machine").append(titledCard("Rules, in the order in which they are tried",
     element("div", { className: "states" }, report.states.map((_, state) => stateWithRules(state, lines))),
@@ -54,12 +57,12 @@ function enlargeButton(drawing, changed = () => {}) {
 }
 
 function ruleLine(rule) {
-  return element("li", {}, ruleWords(rule), " ", element("span", { className: "soft small" }, support(rule)));
+  return element("li", {}, element("span", { className: "words" }, ruleWords(rule)), " ", element("span", { className: "soft small" }, support(rule)));
 }
 
 function stateWithRules(state, lines) {
   const { name, share, runs } = report.states[state], own = lines.filter((_, rule) => report.rules[rule].source === state);
-  const notes = [runs.length === 1 && runs[0] === name ? null : `runs ${runs.join(", ")}`, `${percent(share)} of the time`];
+  const notes = [runs.length === 1 && runs[0] === name ? null : `runs ${runs.join(", ")}`, `${percent(share)}\u00a0of\u00a0the\u00a0time`];
   return element("div", {},
     element("strong", {}, stateName(state)), " ", element("span", { className: "soft small" }, notes.filter(Boolean).join(" · ")),
     element("ol", {}, own.length ? own : element("li", { className: "soft" }, "never seen to end")));

@@ -131,6 +131,12 @@ def test_a_fault_deep_in_a_large_file_is_found_by_its_row(tmp_path, cells, messa
         read(written(tmp_path / "t.csv", "\n".join(["frame,x,y", *rows])))
 
 
+def test_a_late_accent_in_another_encoding_is_named_as_the_cause(tmp_path):
+    text = "frame,x,y,action\n" + "".join(f"{frame},1,2,walk\n" for frame in range(80_000)) + "80000,1,2,rést\n"
+    with pytest.raises(InputError, match="not UTF-8"):
+        read(written(tmp_path / "t.csv", text, "cp1252"))
+
+
 def test_the_order_of_rows_does_not_matter():
     table = tidy(50_000, 3).with_columns(action=pl.when(pl.col("frame") % 7 < 3).then(pl.lit("walk")))
     for shuffled in table.sample(fraction=1, shuffle=True, seed=0), table.sort("frame"):

@@ -70,7 +70,8 @@ class _Walk:
         found = [np.empty(0, np.int64)]
         for start in range(1, len(self.x), _BLOCK):
             x, y = self.x[start - 1 : start + _BLOCK], self.y[start - 1 : start + _BLOCK]
-            usual = np.diff(x) ** 2 + np.diff(y) ** 2 <= limit**2
+            with np.errstate(over="ignore"):
+                usual = np.diff(x) ** 2 + np.diff(y) ** 2 <= np.square(limit)
             if not usual.all():
                 found.append(start + np.flatnonzero(~usual & ~np.isnan(x[1:])))
         rows = np.concatenate(found)

@@ -79,6 +79,8 @@ def refusing_damage(place: str) -> Iterator[None]:
         ) from None
     except (Exception, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0][:150] or type(error).__name__
+        if cause == "invalid utf-8 sequence":
+            raise InputError(f"{place}: some of its text is not UTF-8. Save it again as UTF-8.") from error
         raise InputError(f"{place}: the file is damaged or cut short ({cause}). Export it again.") from error
 
 

@@ -77,7 +77,7 @@ def _observation(rows: pl.DataFrame, place: str, aggregated: bool) -> Bouts:
         format="BORIS",
         hints=tuple(hint for hint in (media, rows["observation"][0]) if hint),
         fps=_number((rows["fps"][0] or "").split(";")[0]) or None,
-        notes=(f"{points:,} point events have no duration, and are left out",) if points else (),
+        notes=(f"its point events ({points:,}) have no duration, and are left out",) if points else (),
     )
 
 

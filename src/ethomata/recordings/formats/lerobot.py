@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from ethomata.errors import InputError
@@ -37,7 +38,8 @@ def from_parquet(path: Path, request: Request) -> list[Draft] | None:
     if not any(schema[name].is_nested() for name in vectors):
         return None
     info = _info(path)
-    check_unpacked(8 * len(schema) * frame.select(pl.len()).collect().item(), path.stat().st_size, str(path))
+    first = sum(np.size(cell) for row in frame.select(vectors).head(1).collect().rows() for cell in row)
+    check_unpacked(8 * (3 + first) * frame.select(pl.len()).collect().item(), path.stat().st_size, str(path))
     timed = ["timestamp"] * ("timestamp" in schema and not info.get("fps"))
     rows = frame.select("episode_index", "frame_index", *vectors, *timed).collect().with_row_index("row", 1)
     columns = {}

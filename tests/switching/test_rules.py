@@ -133,17 +133,14 @@ def test_a_rule_that_only_the_detector_believes_in_is_not_learned():
     assert "light" not in {each.sense for each in warned.thresholds}
 
 
-def test_brief_lapses_of_a_detector_make_no_rule():
-    true = np.array(walk(ROWS, 0, lambda state, age, row: (state + (DRAWS[row] < 0.01)) % 3))
-    seen = true.copy()
-    for row in range(1000, ROWS - 9, 97):
-        if (true[row - 9 : row + 9] == 0).all():
-            seen[row : row + 3] = 2
-    names = np.array(list("abc"))
-    episodes = episodes_of(names[true], labelled=np.arange(ROWS) < 1000)
-    evidence = evidence_of(names[seen], names, 5.0)
-    switching = learn_switching(episodes, FoundActions(tuple("abc"), None, Evidence(evidence, evidence)), Study(), RNG)
-    assert ways(switching) == {("a", "b", None), ("b", "c", None), ("c", "a", None)}
+def test_one_missed_switch_makes_no_trigger():
+    rows = np.arange(ROWS)
+    late, missed = rows > ROWS - 1500, (rows > ROWS - 500) & (rows < ROWS - 485)
+    light = np.where(missed, 2 + DRAWS / 2, np.where(late, np.minimum(LIGHT, 1), LIGHT))
+    true = np.array(hiding((light > 2) | (DRAWS < 0.004)))
+    true[ROWS - 520 : ROWS - 400] = "roam"
+    mark = np.where(late & (rows % 500 < 250), 1.0 + NOISE**2, -(NOISE**2))
+    assert {each.sense for each in learned(true, {"light": light, "mark": mark}).thresholds} == {"light"}
 
 
 def test_a_state_that_waits_on_its_trigger_gets_a_way_back():

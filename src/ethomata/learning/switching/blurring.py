@@ -5,14 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ethomata.arrays import Ints
+from ethomata.arrays import Bools, Ints
 from ethomata.learning.switching.draft import Draft
+from ethomata.learning.switching.edits import shortenings
 from ethomata.learning.switching.history import Cases, History, spread_out
 from ethomata.learning.switching.questions import Condition, Conditions, Question
 
 # Two thresholds are one if they differ by less than this share of the sense's interquartile range.
 _BLUR, _SAMPLED_ROWS = 0.1, 2000
 _NEAR_FRAMES, _NEARLY_ALL, _BY_LUCK = 5, 0.8, 0.3
+# The chance of a rule that is hard to miss, and the standard errors within which a count of exits is no news.
+_EAGER, _ORDINARY, _FEWEST_BOUTS = 0.5, 3.0, 3
 
 
 def without_staircases(cases: Cases, fixed: Conditions, conditions: Conditions) -> Conditions:
@@ -25,6 +28,31 @@ def without_staircases(cases: Cases, fixed: Conditions, conditions: Conditions) 
         for rank, (condition, target) in enumerate(ways)
         if not any(target == to and _alike(cases.history, condition, later) for later, to in ways[rank + 1 :])
     )
+
+
+def without_excuses(cases: Cases, fixed: Conditions, conditions: Conditions) -> Conditions:
+    """Drop a condition, or half of a pair, that only holds a rule back in a bout or two.
+
+    A missed switch is a run of frames, which passes for much evidence, and some sense will happen to mark it.
+    """
+    for rank, condition in enumerate(conditions):
+        for shorter in shortenings(condition):
+            rest = (*conditions[:rank], *shorter, *conditions[rank + 1 :])
+            before, after = cases.ranks((*fixed, *conditions)), cases.ranks((*fixed, *rest))
+            if _only_excuses(cases, after, before != after + (after >= len(fixed) + rank) * (not shorter)):
+                return without_excuses(cases, fixed, rest)
+    return conditions
+
+
+def _only_excuses(cases: Cases, ranks: Ints, moved: Bools) -> bool:
+    """Whether the `moved` cases do as the others of their new rank do, but for stays in very few bouts."""
+    size = int(ranks.max(initial=0)) + 1
+    rates = np.bincount(ranks[~moved], cases.leaves[~moved], size) / np.bincount(ranks[~moved], None, size).clip(1)
+    held = moved & (rates[ranks] > _EAGER) & ~cases.leaves
+    bouts = np.unique(cases.rows[held] - cases.history.ages[cases.rows[held]])
+    expected = rates[ranks[moved & ~held]].sum()
+    ordinary = abs(cases.leaves[moved].sum() - expected) < _ORDINARY * np.sqrt(expected + 1)
+    return bool(0 < len(bouts) < _FEWEST_BOUTS and ordinary)
 
 
 def _alike(history: History, one: Condition, other: Condition) -> bool:

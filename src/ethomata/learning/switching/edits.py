@@ -23,13 +23,17 @@ def edits(conditions: Conditions) -> Iterator[Conditions]:
     """The list itself, and with one condition dropped, shortened, moved, or made a part of later ones."""
     yield conditions
     for rank, condition in enumerate(conditions):
-        shorter: list[tuple[Condition, ...]] = [((each,),) for each in condition if len(condition) > 1]
-        for replacement in [(), *shorter]:
+        for replacement in shortenings(condition):
             yield (*conditions[:rank], *replacement, *conditions[rank + 1 :])
         yield from _unshielded(conditions, rank)
     for rank, place in permutations(range(len(conditions)), 2):
         rest = (*conditions[:rank], *conditions[rank + 1 :])
         yield (*rest[:place], conditions[rank], *rest[place:])
+
+
+def shortenings(condition: Condition) -> list[Conditions]:
+    """What may stand in its place: nothing, or one half of a pair."""
+    return [(), *(((each,),) for each in condition if len(condition) > 1)]
 
 
 def _unshielded(conditions: Conditions, rank: int) -> Iterator[Conditions]:

@@ -21,35 +21,6 @@ _RARE_SHARE, _RARE_COUNT = 0.25, 40
 _STRAY_SHARE, _MOST_EVENTS = 0.03, 16
 _RULE_PRICE, _TRIGGER_PRICE = 5.0, 2.0
 _SHIELDING = 0.1
-_BRIEF, _MOSTLY, _PASSING = 0.15, 2 / 3, 5
-
-
-def without_lapses(history: History, labelled: Bools) -> History:
-    """Fill in the lapses of a detector that was taught on few bouts.
-
-    A lapse is a route through one or two states that no label shows, and that mostly leads back to where
-    it began far sooner than bouts usually end.
-    """
-    for steps in (1, 2):
-        starts, lengths = history.setting.episodes.runs(history.path)
-        states, sources = history.path[starts], history.before[starts]
-        shown, filled = np.add.reduceat(labelled, starts) > 0, states.copy()
-        routes = np.arange(len(starts) - steps)[:, None] + np.arange(steps)
-        routes = routes[(sources[routes] >= 0).all(1) & (lengths[routes[:, :-1]] <= _PASSING).all(1)]
-        homes, after = sources[routes[:, 0]], routes[:, -1] + 1
-        returns = (states[after] == homes) & (sources[after] >= 0)
-        kinds = np.ravel_multi_index((homes, *states[routes].T), (history.states,) * (steps + 1))
-        for kind in np.unique(kinds[returns]):
-            taken = routes[kinds == kind]
-            home, elsewhere = sources[taken[0, 0]], states == states[taken[0, -1]]
-            elsewhere[taken] = False
-            if elsewhere.any():
-                usual = min(lengths[elsewhere].mean(), lengths[states == home].mean())
-                brief = returns[kinds == kind] & (lengths[taken].sum(1) <= _BRIEF * usual)
-                if brief.sum() >= max(_MOSTLY * len(taken), 3) and not shown[taken[brief]].any():
-                    filled[taken[brief]] = home
-        history = history.along(np.repeat(filled, lengths))
-    return history
 
 
 def pruned(draft: Draft, history: History, evidence: Evidence, labelled: Bools) -> History:

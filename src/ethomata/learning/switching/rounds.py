@@ -8,14 +8,16 @@ import numpy as np
 
 from ethomata import iohmm
 from ethomata.arrays import Bools
-from ethomata.learning.switching.blurring import without_near_misses, without_staircases
+from ethomata.learning.switching.blurring import without_excuses, without_near_misses, without_staircases
 from ethomata.learning.switching.draft import Draft, Node, assemble
 from ethomata.learning.switching.escapes import with_escapes
 from ethomata.learning.switching.history import Cases, History, spread_out
+from ethomata.learning.switching.lapses import without_lapses
 from ethomata.learning.switching.lists import learn_list, tidy_list
 from ethomata.learning.switching.memory import remembered
-from ethomata.learning.switching.pruning import confirmed, pruned, without_lapses
+from ethomata.learning.switching.pruning import confirmed, pruned
 from ethomata.learning.switching.questions import Conditions
+from ethomata.learning.switching.simplifying import simplified
 from ethomata.learning.switching.thresholds import shared
 from ethomata.machine.decoding import levelled, log_likelihood, problem_of
 from ethomata.machine.detection import Evidence
@@ -51,7 +53,7 @@ class Rounds:
             if not settled:
                 history, settled = self._decoded(draft, history)
         if self.searches:
-            history = pruned(draft, self._cleaned(history), self.evidence, self.labelled)
+            history = pruned(draft, self._cleaned(draft, history), self.evidence, self.labelled)
             history = without_near_misses(draft, history)
             draft = _relisted(draft, history, _final_list)
             history = without_near_misses(draft, history)
@@ -78,21 +80,24 @@ class Rounds:
 
     def _searching(self, draft: Draft, history: History) -> Outcome:
         for _ in range(_SEARCHES):
-            searched = history = self._cleaned(history)
+            searched = history = self._cleaned(draft, history)
             draft = self._with_mixing(draft, history)
             if self.searches:
                 draft = _relisted(draft, history, lambda cases, node: learn_list(cases, node.fixed)[0])
                 if self._doubts_detection:
                     draft = confirmed(draft, history, self.evidence.motor)
+                    draft, history = simplified(draft, history, self.evidence)
                 history = pruned(draft, history, self.evidence, self.labelled)
             history, settled = self._decoded(draft, history)
             if history is searched:
                 break
         return Outcome(draft, history, settled)
 
-    def _cleaned(self, history: History) -> History:
+    def _cleaned(self, draft: Draft, history: History) -> History:
         """Without the detector's lapses. Their evidence goes too, or it would return by another route."""
-        cleaned = without_lapses(history, self.labelled) if self.searches and self.labelled.any() else history
+        if not (self.searches and self.labelled.any()):
+            return history
+        cleaned = without_lapses(draft, history, self.evidence.motor, self.labelled)
         if cleaned is not history:
             kept = (cleaned.path == history.path)[:, None]
             self.evidence = Evidence(*(np.where(kept, each, np.float32(0)) for each in self.evidence))
@@ -118,7 +123,8 @@ class Rounds:
 
 
 def _final_list(cases: Cases, node: Node) -> Conditions:
-    return tidy_list(cases, node.fixed, without_staircases(cases, node.fixed, node.learned))
+    kept = tidy_list(cases, node.fixed, without_staircases(cases, node.fixed, node.learned))
+    return without_excuses(cases, node.fixed, kept)
 
 
 def _relisted(draft: Draft, history: History, choose: Callable[[Cases, Node], Conditions]) -> Draft:

@@ -111,8 +111,8 @@ def best_value(cut: Question, pull: Pull) -> tuple[float, float]:
     # Beyond the greatest finite value lies only what is infinitely far.
     high = values[lasts[best] + 1] if best + 1 < len(lasts) else low + (1 if cut.timed else 0.01 * abs(low) or 1)
     middle = float(low + high) / 2
-    short = float(f"{middle:.6g}")
-    return short if low < short < high else middle, float(fits[best])
+    rounded = (float(f"{middle:.{digits}g}") for digits in range(6, 16))
+    return next((each for each in rounded if low < each < high), middle), float(fits[best])
 
 
 def tuned(cases: Cases, conditions: Conditions) -> Conditions:

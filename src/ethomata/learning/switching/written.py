@@ -27,7 +27,11 @@ def written_draft(study: Study, actions: tuple[str, ...]) -> Draft:
         place = f"machine.rules, rule {number}"
         source, target = (_place(name, names, place, "state") for name in (rule.source, rule.target))
         if rule.when is not None:
-            _place(rule.when, list(study.triggers), place, "trigger")
+            if rule.when not in study.triggers:
+                raise InputError(
+                    f'{place}: there is no trigger "{rule.when}". {suggestion(rule.when, study.triggers)} '
+                    "To use a learned trigger, copy its expression into [triggers]."
+                )
             written[Exit(source, (Question("given", rule.when),), target)] = rule.probability
         elif rule.probability == 0:
             forbidden.add((source, target))

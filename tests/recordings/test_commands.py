@@ -141,6 +141,15 @@ def test_an_animal_that_keeps_from_the_walls_is_given_no_camera(tmp_path):
     assert pl.read_csv(tmp_path / "s_recordings.csv")["scale"].to_list() == [1, 0.5, 1, None]
 
 
+def test_a_wall_that_is_seldom_reached_is_no_move_of_the_camera(tmp_path):
+    box = spread_over("box")
+    shy = (box - 10 - 20j) * 0.95 + 10 + 20j
+    table_of(np.r_[shy, box]).write_csv(tmp_path / "day0.csv")
+    table_of(np.r_[shy, shy * 0.99]).write_csv(tmp_path / "day1.csv")
+    init(str(tmp_path / "day*.csv"), tmp_path / "s.toml")
+    assert pl.read_csv(tmp_path / "s_recordings.csv")["scale"].count() == 0
+
+
 def test_a_draft_does_not_hide_that_y_points_two_ways(tmp_path):
     paths = [deeplabcut_csv(tmp_path / "a.csv", {None: pose()}), written(tmp_path / "b.csv", tidy().write_csv())]
     init(paths, tmp_path / "study.toml")

@@ -140,7 +140,7 @@ def _cameras(footprints: Sequence[Footprint], plan: Sequence[Source], remarks: d
     remarks["recordings"] = "If the camera moved between files, fill in its scale, origin_x and origin_y."
     if set(cameras) <= {UNMOVED, None}:
         if evidence:
-            remarks["recordings"] = f"By {evidence}, the camera did not move between files."
+            remarks["recordings"] = f"No move of the camera between files is seen in {evidence}."
         return []
     remarks["recordings"] = f"CONFIRM its scales and origins: they line up {evidence}."
     if unplaced := [source.name for source, camera in zip(plan, cameras, strict=True) if camera is None]:

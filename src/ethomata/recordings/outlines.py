@@ -93,20 +93,32 @@ def cameras_of(footprints: Sequence[Footprint]) -> tuple[list[Camera | None], st
     if len(shared) >= 2:
         marks = np.array([[footprint.landmarks[name] for name in shared] for footprint in footprints])
         middles, evidence = marks.mean(axis=1), "the landmarks"
-        sizes = 2 * np.abs(marks - middles[:, None]).mean(axis=1)
+        sizes, doubts = 2 * np.abs(marks - middles[:, None]).mean(axis=1), np.zeros(len(footprints))
     else:
         (middles, sizes), evidence = _walls_of(footprints), "the outlines of the tracks"
+        doubts = np.array([_doubt(one.places) if size else 0.0 for one, size in zip(footprints, sizes, strict=True)])
     known = np.flatnonzero(sizes)
     if 2 * len(known) <= len(footprints):
         return None
     view, width = middles[known[0]], sizes[known[0]]
+    shifts = np.maximum(np.abs(sizes - width), np.abs(middles - view))
+    moved = shifts > 0.5 * _CLOSE * width
+    # Where the camera mostly stood still, a shift that the animal's wandering could explain is not the camera's.
+    clearly = moved & (shifts > doubts + doubts[known[0]])
+    if 2 * clearly[known[1:]].sum() < len(known) - 1:
+        moved = clearly
 
-    def camera(middle: complex, size: float) -> Camera:
-        if max(abs(size - width), abs(middle - view)) < 0.5 * _CLOSE * width:
-            return UNMOVED
-        return Camera(float(width / size), complex(middle - view * size / width))
+    def camera(at: int) -> Camera:
+        scale = float(width / sizes[at])
+        return Camera(scale, complex(middles[at] - view / scale)) if moved[at] else UNMOVED
 
-    return [camera(middle, size) if size else None for middle, size in zip(middles, sizes, strict=True)], evidence
+    return [camera(at) if sizes[at] else None for at in range(len(footprints))], evidence
+
+
+def _doubt(places: Places) -> float:
+    """How far apart the two halves of a recording put a wall."""
+    ends = [np.quantile([half.real, half.imag], [_STRAYS, 1 - _STRAYS], axis=1) for half in np.array_split(places, 2)]
+    return float(np.abs(ends[0] - ends[1]).max())
 
 
 def _walls_of(footprints: Sequence[Footprint]) -> tuple[Places, Floats]:
@@ -138,5 +150,5 @@ def _pressed(footprint: Footprint, fit: Fit) -> bool:
 def _round_arena(places: Places, centre: complex, radius: float) -> Arena:
     at = centre.real, centre.imag
     hole = float(np.quantile(np.abs(places - centre), 0.005))
-    obstacles = (Obstacle(circle=Circle(at=at, radius=hole)),) if hole > 0.25 * radius else ()
+    obstacles = (Obstacle(circle=Circle(at=at, radius=hole)),) if hole > 0.4 * radius else ()
     return Arena(circle=Circle(at=at, radius=radius), obstacles=obstacles)

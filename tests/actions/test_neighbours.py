@@ -36,6 +36,13 @@ def test_examples_in_one_situation_are_all_drawn_about_equally():
     assert counts.max() < 2 * counts.mean()
 
 
+def test_rare_extremes_leave_the_common_situation_most_of_its_examples():
+    rng = np.random.default_rng(0)
+    examples = (5 * rng.standard_normal((8000, 5)) * (rng.random((8000, 5)) < 0.03)).astype(np.float32)
+    drawn = drawn_examples(examples, np.ones(5), np.zeros((40_000, 5)))
+    assert len(np.unique(drawn)) > 0.8 * np.count_nonzero(~examples.any(1))
+
+
 def encoded(columns, senses, motors):
     lengths = np.array([len(senses)])
     features = fit_features(Layout(columns, (Column("out"),), spatial=False), senses, motors, lengths)

@@ -29,10 +29,11 @@ _INDEX, _NO_KEY = 255, 2**31 - 1
 
 
 class _Tree(NamedTuple):
-    """A balanced k-d tree: node n has children 2n and 2n + 1, and `points` is (leaves, dimensions, _LEAF)."""
+    """A k-d tree. `children` has a node's first child, or ~leaf; `points` is (leaves, dimensions, _LEAF)."""
 
     axes: Ints
     cuts: Floats
+    children: Ints
     points: Floats
     motors: Floats
     ceilings: Floats
@@ -70,33 +71,50 @@ class NeighbourController:
     @cached_property
     def _tree(self) -> _Tree:
         count = len(self.motors)
-        leaves = 2 ** math.ceil(math.log2(max(count / _LEAF, 1)))
         points = np.zeros((-(-(len(self.used) + 1) // _GROUP) * _GROUP, count))
         points[: len(self.used)], points[-1] = (self.examples * self.weights).T, np.linspace(0, _TIE_BREAK, count)
-        lowest, highest = points.min(1), points.max(1)
-        grading = (_GRADES - 1) / np.maximum(highest - lowest, 1e-30)
-        axes, cuts = np.zeros(leaves, np.int64), np.zeros(leaves)
-        places = order = np.arange(count)
-        nodes = 1
-        while nodes < leaves:
-            edges = np.arange(2 * nodes + 1) * count // (2 * nodes)
-            firsts, sizes = edges[:-1:2], np.diff(edges[::2])
-            spreads = [np.add.reduceat(one**2, firsts) - np.add.reduceat(one, firsts) ** 2 / sizes for one in points]
-            axes[nodes : 2 * nodes] = np.argmax(spreads, 0)
-            node = np.repeat(np.arange(nodes), sizes)
-            axis = axes[nodes + node]
-            values = points[axis, places]
-            # One whole number for node, value and place sorts many times faster than the three do.
-            grades = ((values - lowest[axis]) * grading[axis]).astype(np.int64)
-            ranked = np.sort((node * _GRADES + grades) * count + places) % count
-            points, order, cuts[nodes : 2 * nodes] = points.take(ranked, 1), order[ranked], values[ranked[edges[1::2]]]
-            nodes *= 2
-        edges = np.arange(leaves + 1) * count // leaves
-        slots = edges[:-1, None] + np.arange(_LEAF)
-        members = slots.clip(max=count - 1)
-        padded = np.where(slots < edges[1:, None], points[:, members], _FAR)
-        by_leaf = np.ascontiguousarray(padded.transpose(1, 0, 2), np.float32)
-        return _Tree(axes, cuts, by_leaf, self.motors[order[members.ravel()]].astype(np.float64), highest)
+        axes, cuts, children, members = _grown(points)
+        by_leaf = np.where(members >= 0, points[:, members], _FAR).transpose(1, 0, 2)
+        motors = self.motors[members.ravel()].astype(np.float64)
+        return _Tree(axes, cuts, children, np.ascontiguousarray(by_leaf, np.float32), motors, points.max(1))
+
+
+def _grown(points: Floats) -> tuple[Ints, Floats, Ints, Ints]:
+    """A tree's axes, cuts and children, and the points in each of its leaves, padded with -1; a level at a time.
+
+    A node is cut near its mean, so that a rare extreme is set apart at once. Cuts at the median would spend the
+    whole depth on that, and leave the common situations with a few examples each.
+    """
+    lowest, count = points.min(1), points.shape[1]
+    grading = (_GRADES - 1) / np.maximum(points.max(1) - lowest, 1e-30)
+    order, sizes, slots = np.arange(count), np.array([count]), np.arange(_LEAF)
+    levels, nodes, leaves = [], 0, 0
+    while len(sizes):
+        firsts, places, split = np.cumsum(sizes) - sizes, np.arange(len(order)), sizes > _LEAF
+        means = np.add.reduceat(points, firsts, 1) / sizes
+        axes = np.argmax(np.array([np.add.reduceat(one**2, firsts) for one in points]) / sizes - means**2, 0)
+        node = np.repeat(np.arange(len(sizes)), sizes)
+        axis = axes[node]
+        values = points[axis, places]
+        # The smaller side is made up to full leaves.
+        below = np.add.reduceat(values < means[axis, node], firsts, dtype=np.int64)
+        lower = np.minimum(np.maximum((below + (_LEAF - 1) * (2 * below < sizes)) // _LEAF, 1), (sizes - 1) // _LEAF)
+        lower *= _LEAF
+        # One whole number for node, value and place sorts many times faster than the three do.
+        grades = ((values - lowest[axis]) * grading[axis]).astype(np.int64)
+        ranked = np.sort((node * _GRADES + grades) * count + places) % count
+        members = np.where(slots < sizes[~split, None], order.take(firsts[~split, None] + slots, mode="clip"), -1)
+        nodes += len(sizes)
+        children = np.where(split, nodes + 2 * np.cumsum(split) - 2, -leaves - np.cumsum(~split))
+        # A cut through equal values would send every query of that value down both sides.
+        last, first = values[ranked[firsts + lower - [[1], [0]]]]
+        levels.append((axes, np.where(last == first, means[axis[firsts], node[firsts]], first), children, members))
+        leaves += len(members)
+        ranked = ranked[split[node]]
+        points, order = points.take(ranked, 1), order[ranked]
+        sizes = np.column_stack([lower, sizes - lower])[split].ravel()
+    axes, cuts, children, members = map(np.concatenate, zip(*levels, strict=True))
+    return axes, cuts, children, members
 
 
 def neighbour_controller(features: Floats, motors: Floats, weights: Floats) -> NeighbourController:
@@ -113,6 +131,7 @@ def _sample(
     weights: Floats,
     axes: Ints,
     cuts: Floats,
+    children: Ints,
     points: Floats,
     examples: Floats,
     ceilings: Floats,
@@ -120,7 +139,7 @@ def _sample(
     motors: Floats,
 ) -> None:
     """Search the most promising leaves first, and at most _MOST_LEAVES of them. A slot's pack is its remainder."""
-    leaves, dimensions = points.shape[0], points.shape[1]
+    dimensions = points.shape[1]
     query, odds = np.empty(dimensions, np.float32), np.empty(NEIGHBOURS)
     squared, bounds = np.empty((_MOST_LEAVES, _LEAF), np.float32), np.empty(_INDEX + 1, np.float32)
     squared_bits, bound_keys = squared.view(np.int32), bounds.view(np.int32)
@@ -134,15 +153,16 @@ def _sample(
         query[dimensions - 1] = _TIE_BREAK * draws[row, 0]
         for pack in range(NEIGHBOURS):
             best[pack] = _NO_KEY
-        node, bound, count = 1, 0.0, 0
+        node, bound, count = 0, 0.0, 0
         for visit in range(_MOST_LEAVES):
-            while node < leaves:
+            while children[node] >= 0:
                 gap = query[axes[node]] - cuts[node]
-                node = 2 * node + int(gap >= 0)
-                waiting[count], bounds[count] = node ^ 1, bound + gap * gap
+                first, side = children[node], int(gap >= 0)
+                node = first + side
+                waiting[count], bounds[count] = first + 1 - side, bound + gap * gap
                 bound_keys[count] = bound_keys[count] & ~_INDEX | count
-                count += 1
-            visited[visit] = leaf = node - leaves
+                count = min(count + 1, _INDEX)
+            visited[visit] = leaf = ~children[node]
             for slot in range(_LEAF):
                 squared[visit, slot] = 0
             for group in range(dimensions // _GROUP):

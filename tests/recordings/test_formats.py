@@ -40,6 +40,11 @@ def test_deeplabcut_s_unique_parts_are_no_animal(tmp_path):
     assert tracks.landmarks == {"led": (5, 5)}
 
 
+def test_a_name_that_a_spreadsheet_merged_covers_its_columns(tmp_path):
+    text = "scorer,net,,\nbodyparts,nose,,\ncoords,x,y,likelihood\n0,3,4,1\n"
+    assert read_one(written(tmp_path / "a.csv", text)).table.select("x", "y").rows() == [(3, 4)]
+
+
 def test_deeplabcut_s_images_are_frames_by_their_numbers(tmp_path):
     text = "scorer,net,net\nbodyparts,nose,nose\ncoords,x,y\nday2/img010.png,3,4\nday2/img009.png,1,2\n"
     assert read_one(written(tmp_path / "a.csv", text)).table.select("frame", "x").rows() == [(9, 1), (10, 3)]

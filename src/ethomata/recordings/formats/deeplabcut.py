@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -42,7 +41,7 @@ def from_grid(grid: Grid, request: Request) -> list[Draft] | None:
 
 def _unmerged(row: list[str]) -> list[str]:
     """A workbook merges the cells of a name that several columns share."""
-    return list(accumulate(row, lambda last, cell: cell or last))
+    return pl.Series(row).replace("", None).forward_fill().fill_null("").to_list()
 
 
 def _frames(index: Cells) -> pl.Series:

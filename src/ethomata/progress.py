@@ -1,5 +1,6 @@
 """Notes and progress bars, on standard error."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -24,9 +25,14 @@ def quiet() -> Iterator[None]:
         _quiet.reset(token)
 
 
+def printable(text: str) -> str:
+    """With control characters spelt out, since a terminal would obey those that a file put there."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
+
+
 def say(note: str) -> None:
     if not _quiet.get():
-        print(_CLEAR_LINE * sys.stderr.isatty() + note, file=sys.stderr)
+        print(_CLEAR_LINE * sys.stderr.isatty() + printable(note), file=sys.stderr)
 
 
 class _Lines:

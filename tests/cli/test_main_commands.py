@@ -104,3 +104,11 @@ def test_help_imports_no_heavy_library():
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "simulate" in done.stdout
     assert [name for name in ("numpy", "polars", "numba", "pydantic") if name in done.stderr] == []
+
+
+def test_a_file_cannot_send_commands_to_the_terminal_through_a_message(capsys):
+    Path("odd.csv").write_text("frame,x,\x1b[2Jz\n0,1,2\n1,2,3\n")
+    assert main(["learn", "odd.csv", "-o", "out"]) == 2
+    said = capsys.readouterr().err
+    assert "\x1b" not in said
+    assert r"\x1b[2Jz" in said

@@ -103,12 +103,11 @@ def _identity(plan: list[Source], options: Options) -> Iterator[bytes]:
         return
     yield from map(pickle.dumps, plan)
     for path in files_of(plan):
-        for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-            try:
-                with file.open("rb") as content:
-                    yield hashlib.file_digest(content, "sha256").digest()
-            except OSError as error:
-                yield str(error).encode()
+        try:
+            with path.open("rb") as content:
+                yield hashlib.file_digest(content, "sha256").digest()
+        except OSError as error:
+            yield str(error).encode()
 
 
 def _machine_of(gathered: Gathered, options: Options, stages: Stages) -> Machine:

@@ -59,7 +59,7 @@ def _parsed(words: Sequence[str] | None) -> argparse.Namespace:
 
 def main(words: Sequence[str] | None = None) -> int:
     arguments = _parsed(words)
-    from ethomata.progress import quiet
+    from ethomata.progress import printable, quiet
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         # An action's name may have letters that the terminal's encoding lacks.
@@ -71,7 +71,7 @@ def main(words: Sequence[str] | None = None) -> int:
             arguments.run(arguments)
         sys.stdout.flush()
     except InputError as error:
-        print(error, file=sys.stderr)
+        print(printable(str(error)), file=sys.stderr)
         return 2
     except MemoryError:
         print("Out of memory. Earlier outputs are unchanged. Try fewer frames or agents.", file=sys.stderr)

@@ -45,6 +45,17 @@ def test_a_tripled_rule_gives_the_time_budget_of_its_markov_chain_with_t_interva
     assert found.differences["changed"]["time_in.walk"].interval == pytest.approx(tuple(difference), abs=0.002)
 
 
+def test_few_runs_give_no_impossible_interval_and_one_gives_none():
+    few = experiment(blinker(), agents=1, frames=20, replicates=2)["control", "time_in.walk"]
+    assert few.runs[0] != few.runs[1] and few.interval == (0, 1)
+    assert "One run gives no intervals" in str(experiment(blinker(), agents=1, frames=20, replicates=1))
+
+
+def test_foragers_with_nothing_to_fetch_are_warned_of():
+    assert "--objects target=N" in experiment(FORAGER, agents=2, frames=10, replicates=2).warnings[-1]
+    assert not experiment(FORAGER, agents=2, objects={"target": 0}, frames=10, replicates=2).warnings
+
+
 @pytest.mark.parametrize("lost", ["crowded", "neighbour", "neighbour_distance"])
 def test_a_rule_never_fires_without_its_trigger_or_its_sense(lost):
     found = experiment(blinker(when="crowded"), agents=3, knock_out=lost, frames=100, replicates=3)

@@ -15,7 +15,7 @@ from ethomata.recordings.recording import Recording, Tracks
 from ethomata.recordings.writing import as_given
 from ethomata.simulation.logs import log_table, run_on_inputs
 from ethomata.simulation.runs import Simulation
-from ethomata.simulation.starts import Start, scattered, start_of
+from ethomata.simulation.starts import Start, lacking, scattered, start_of
 from ethomata.study.loading import StudySource
 from ethomata.study.schema import Study
 from ethomata.threads import blocks
@@ -53,9 +53,8 @@ def simulated_tables(
     recordings = [] if start is None else list(recordings_for(machine, start, world))
     recorded: list[Start | None] = [start_of(tracks, world, rng) for tracks in recordings if isinstance(tracks, Tracks)]
     starts = [scattered(world, rng, agents, objects or {}, one, machine.training.ranges) for one in recorded or [None]]
-    for kind in world.objects:
-        if kind not in (objects or {}) and not any(len(one.objects.get(kind, ())) for one in starts):
-            say(f'The run starts with no "{kind}". To place some, give --objects {kind}=N.')
+    for note in lacking(world, starts, objects or {}):
+        say(note)
     if world.senses.columns:
         source = "are replayed as recorded" if agents is None else "are unknown to agents placed at random"
         say(f"The simulator cannot compute the study's sense columns: they {source}.")

@@ -1,6 +1,6 @@
 """Where agents and objects are when a run begins."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -49,6 +49,15 @@ def start_of(tracks: Tracks, study: Study, rng: np.random.Generator) -> Start:
     objects = {kind: _moved_inside(places, walls, rng) for kind, places in objects.items()}
     ids = tuple(path["id"][0] for path in paths)
     return Start(tracks.name, ids, poses, carrying, objects, _recorded_columns(paths, study, first))
+
+
+def lacking(study: Study, starts: Sequence[Start], asked: Mapping[str, int]) -> list[str]:
+    """A note for each kind of object that no start has, unless none was what was `asked` for."""
+    return [
+        f'The run starts with no "{kind}". To place some, give --objects {kind}=N.'
+        for kind in study.objects
+        if kind not in asked and not any(len(one.objects.get(kind, ())) for one in starts)
+    ]
 
 
 def scattered(

@@ -22,7 +22,7 @@ from ethomata.machine.machine import Machine
 from ethomata.recordings.recording import Tracks
 from ethomata.simulation.altering import altered
 from ethomata.simulation.regrouping import among_recorded, regrouped
-from ethomata.simulation.starts import MAX_THINGS, Start, scattered, start_of
+from ethomata.simulation.starts import MAX_THINGS, Start, lacking, scattered, start_of
 from ethomata.spreading import Cluster
 from ethomata.study.schema import Study
 from ethomata.world.walls import Walls
@@ -89,8 +89,10 @@ def answered(
         groups |= runs.outcomes
     warnings = [warning for runs in found for warning in runs.warnings] + _cautions(groups, question)
     warnings += [warning for one in conditions for warning in _misplaced(recordings, one)]
+    warnings += lacking(question.world, changed.starts, question.objects)
     start = "the first frame of the recordings" if recordings else "random places"
-    setting = f"{question.replicates} runs of {frames:,} frames for each condition, from {start}."
+    made = f"{question.replicates} runs" if question.replicates > 1 else "One run"
+    setting = f"{made} of {frames:,} frames for each condition, from {start}."
     return Experiment(setting, tuple(changes), *summarised(groups, for_intervals), tuple(warnings), found[-1].tracks)
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from ethomata.arrays import Floats
 from ethomata.comparison.statistics import LEVEL, Sample, contrast, interval_of
 from ethomata.evaluation.columns import aligned, number, wrapped
-from ethomata.evaluation.experiments.running import TIME_TO_DELIVERIES
+from ethomata.evaluation.experiments.running import TIME_IN, TIME_TO_DELIVERIES
 from ethomata.evaluation.measures import title_of
 
 _RESAMPLES = 2000
@@ -67,6 +67,8 @@ class Experiment:
         tables = [{**self.outcomes, **differences}] if len(differences) < 2 else [self.outcomes, differences]
         changes = [f"Changed: {'; '.join(self.changes)}."] * bool(self.changes)
         key = "Means over runs, with 95% intervals. These cover the runs' luck, not the model's errors."
+        if not any(one.interval for found in self.outcomes.values() for one in found.values()):
+            key = "One run gives no intervals. Ask for more replicates."
         key += " Time is a median, in frames." * (TIME_TO_DELIVERIES in self.outcomes[control])
         notes = wrapped(key, *(f"Warning: {warning}" for warning in self.warnings))
         return "\n\n".join([wrapped(self.setting, *changes), *map(_table, tables), notes])
@@ -84,7 +86,7 @@ def summarised(
     for group, measures in groups.items():
         for name, runs in measures.items():
             timed = name == TIME_TO_DELIVERIES
-            own = _median(runs, rng) if timed else Outcome(float(runs.mean()), interval_of(_sample(group, runs)))
+            own = _median(runs, rng) if timed else _mean(name, runs)
             outcomes[group][name] = Outcome(own.value, own.interval, tuple(runs.tolist()))
             if group != control_name and name in control:
                 differences[group][name] = (
@@ -95,6 +97,13 @@ def summarised(
 
 def _sample(group: str, runs: Floats) -> Sample:
     return Sample(tuple(f"{group} {run}" for run in range(len(runs))), runs, np.ones(len(runs)), False)
+
+
+def _mean(name: str, runs: Floats) -> Outcome:
+    """The interval is cut to the values that the measure can take."""
+    most = 1.0 if name.startswith(TIME_IN) or name == "polarisation" else math.inf
+    found = interval_of(_sample("", runs))
+    return Outcome(float(runs.mean()), found and (max(found[0], 0.0), min(found[1], most)))
 
 
 def _mean_difference(runs: Floats, control: Floats) -> Outcome:
@@ -132,8 +141,8 @@ def _cell(outcome: Outcome | None) -> str:
 
     if outcome is None:
         return "-"
-    if outcome.runs and math.isinf(outcome.value):
-        return "not reached"
+    if not math.isfinite(outcome.value):
+        return "not reached" if outcome.runs else "-"
     return shown(outcome.value) + (f" [{' to '.join(map(shown, outcome.interval))}]" if outcome.interval else "")
 
 

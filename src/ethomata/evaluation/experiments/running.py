@@ -21,7 +21,7 @@ from ethomata.spreading import Cluster, spread
 from ethomata.study.schema import Study
 from ethomata.threads import blocks
 
-DELIVERIES, TIME_TO_DELIVERIES = "deliveries", "time_to_deliveries"
+DELIVERIES, TIME_TO_DELIVERIES, TIME_IN = "deliveries", "time_to_deliveries", "time_in."
 _ROWS_AT_ONCE = 300_000
 # With fewer, much of the time goes on the frames and not on the agents.
 _AGENTS_OF_A_BATCH = 120
@@ -116,7 +116,7 @@ class _Tally:
     def outcomes(self) -> dict[str, Floats]:
         shares = self._budget / self._budget.sum(1, keepdims=True)
         names = self.team.altered.machine.action_names
-        return {f"time_in.{name}": share for name, share in zip(names, shares.T, strict=True)} | self._means.values()
+        return {TIME_IN + name: share for name, share in zip(names, shares.T, strict=True)} | self._means.values()
 
 
 def run_condition(

@@ -55,6 +55,16 @@ def test_a_machine_over_given_controllers_needs_no_labels_and_runs_them():
     assert 16 <= np.count_nonzero(np.diff([steer > 0 for steer, _ in steps])) <= 24
 
 
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_a_controller_with_no_noise_or_one_draw_for_all_rows_is_scored_as_well(noise):
+    laws = {
+        name: lambda senses, rng, sign=sign: {"steer": sign * senses["light"] + rng.normal(0, noise)}
+        for name, sign in (("follow", 1), ("flee", -1))
+    }
+    errors = (found(laws).evidence.motor[:, 0] - stats.norm.logpdf(STEER, LIGHT, 0.3))[ACTIONS == "follow"]
+    assert abs(errors.mean()) < 0.2
+
+
 def test_labels_are_kept_and_lost_motors_say_nothing():
     rows = np.arange(len(ACTIONS))
     motor = found(

@@ -25,10 +25,13 @@ from ethomata.study.schema import Study
 from ethomata.world.episodes import UNLABELLED, Episodes
 
 _TRIAL_ROWS = 2000
+_MEDIAN_SQUARE = 0.455  # of a standard normal variable
 
 
 def machine_from_controllers(episodes: Episodes, study: Study, laws: Mapping[str, Law], options: Options) -> Machine:
     """A machine whose actions are these Python functions, unchanged. Only its switching is learned."""
+    if not (isinstance(laws, Mapping) and all(map(callable, laws.values()))):
+        raise InputError('controllers: give a function for the name of each action, as in {"flee": flee}.')
     if options.actions not in (None, len(laws)):
         raise InputError(f"actions: there are {len(laws)} controllers, and each is an action. Leave it out.")
     layout, (for_actions, for_switching) = episodes.layout, np.random.default_rng(options.seed).spawn(2)
@@ -75,12 +78,24 @@ def sampled_detector(
     if not controllers or not len(known):
         raise InputError("Controllers are found by their motors. Give one or more, and tracks or a log's outputs.")
     situation, trial = situation_of(episodes, encoded), rng.choice(known, _TRIAL_ROWS)
-    usual = [np.median(drawn_motors(each, situation, trial, rng).var(0), axis=0) for each in controllers.values()]
+    drawn = np.array([drawn_motors(each, situation, trial, rng) for each in controllers.values()])
     prior, triggers = None, usable_triggers(study.triggers)
     if input_prior and episodes.label_names:
         prior = fit_input_prior(triggers, combinations(triggers, episodes), labels, len(controllers))
-    floors = scale_floors(episodes.motors, episodes.layout.spatial)
-    return SampledDetector(tuple(controllers.values()), floors, np.array(usual), prior, int(rng.integers(2**32)))
+    floors = _widened(scale_floors(episodes.motors, episodes.layout.spatial), drawn, episodes.motors[trial])
+    usual = np.median(drawn.var(1), axis=1)
+    return SampledDetector(tuple(controllers.values()), floors, usual, prior, int(rng.integers(2**32)))
+
+
+def _widened(floors: Floats, drawn: Floats, motors: Floats) -> Floats:
+    """Add the noise that the recorded motors have and the controllers lack. `drawn` is (actions, draws, rows, motors).
+
+    Without it a controller that draws nothing at random would be sure of the nearest action at every frame.
+    """
+    misses = np.nan_to_num(drawn.mean(1) - motors) ** 2
+    nearest = (misses / (misses.mean((0, 1)) + floors**2 + 1e-300)).sum(2).argmin(0), np.arange(len(motors))
+    lacking = np.median(misses[nearest], axis=0) / _MEDIAN_SQUARE - np.median(drawn.var(1)[nearest], axis=0)
+    return np.where(floors > 0, np.sqrt(floors**2 + lacking.clip(0)), 0)
 
 
 def _labels(episodes: Episodes, names: tuple[str, ...]) -> Ints:

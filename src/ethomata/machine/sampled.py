@@ -67,5 +67,5 @@ def situation_of(episodes: Episodes, features: Floats) -> Situation:
 
 
 def drawn_motors(controller: Controller, situation: Situation, rows: Ints, rng: np.random.Generator) -> Floats:
-    """(draws, rows, motors)."""
-    return controller.act(situation, np.tile(rows, _DRAWS), rng).reshape(_DRAWS, len(rows), -1)
+    """(draws, rows, motors). Each draw is a call of its own, since a function may draw one number for all rows."""
+    return np.array([controller.act(situation, rows, rng) for _ in range(_DRAWS)])

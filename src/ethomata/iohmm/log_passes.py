@@ -50,6 +50,7 @@ class Block(NamedTuple):
 class LogPasses:
     def __init__(self, chain: Chain) -> None:
         self.chain = chain
+        self._unmixed = np.array_equal(chain.parameters.mixing, np.eye(chain.parameters.states))
         with np.errstate(divide="ignore"):
             self._log_mixing, self._log_initial = (
                 np.log(chain.parameters.mixing),
@@ -146,6 +147,8 @@ class LogPasses:
 
     def _emissions(self, evidence: Floats) -> Floats:
         """log(sum_a mixing[state, a] * exp(evidence[t, a])), term by term where the plain sum underflows."""
+        if self._unmixed:
+            return evidence
         sums = np.zeros((len(evidence), self.chain.parameters.states))
         log_kernels.mix(np.exp(np.maximum(evidence, _LOWEST)), self.chain.parameters.mixing.T.copy(), sums)
         frames, states = np.divmod(np.flatnonzero(sums < log_kernels.SAFE), sums.shape[1])

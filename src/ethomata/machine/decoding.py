@@ -61,7 +61,7 @@ def problem_of(
     switching: Switching, actions: Sequence[str], episodes: Episodes, evidence: Floats, timed: bool = True
 ) -> tuple[Problem, float]:
     """The problem, and the constant that its log-likelihood lacks."""
-    symbols, states = symbols_of(switching, episodes, timed), switching.states
+    symbols, states = symbols_of(switching, episodes.layout, episodes.senses, timed), switching.states
     runs = action_weights([state.runs for state in states], list(actions))
     mixing = action_weights([state.mixing or state.runs for state in states], list(actions))
     by_state, level = state_evidence(evidence, runs, mixing)

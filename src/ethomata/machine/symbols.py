@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ethomata.actions.columns import Layout
 from ethomata.arrays import Floats, Ints
 from ethomata.machine.switching import Switching
 from ethomata.machine.tables import rule_places, rule_tables
 from ethomata.study.expressions import Sense, comparisons, parse, senses_of, spell
-from ethomata.world.episodes import Episodes
 from ethomata.world.perception import TIME_IN_STATE
 from ethomata.world.triggers import NO, UNKNOWN, YES, Triggers
 
@@ -41,11 +41,11 @@ def patterns(answers: Ints) -> tuple[Ints, Ints]:
     return numbers, examples
 
 
-def symbols_of(switching: Switching, episodes: Episodes, timed: bool = True) -> Symbols:
+def symbols_of(switching: Switching, layout: Layout, senses: Floats, timed: bool = True) -> Symbols:
     """Tests of time in state are left unknown unless `timed`, and where long bouts make them too costly."""
-    names, tried = episodes.layout.sense_names, {rule.when for rule in switching.rules}
+    names, tried = layout.sense_names, {rule.when for rule in switching.rules}
     used = {name: source for name, source in switching.triggers.items() if name in tried}
-    of_rows, examples = patterns(Triggers.of(_timeless_parts(used), names).ask(episodes.senses))
+    of_rows, examples = patterns(Triggers.of(_timeless_parts(used), names).ask(senses))
     states = len(switching.states)
     turning = {name: _turning_ages(source) for name, source in used.items()}
     by_state = [
@@ -60,8 +60,8 @@ def symbols_of(switching: Switching, episodes: Episodes, timed: bool = True) -> 
         if timed and cells <= _MOST_CELLS and entries <= _MOST_ENTRIES:
             followed[state], ages = True, ages | by_state[state]
     times = np.array([1, *sorted(ages), np.nan], np.float64)
-    senses = np.repeat(episodes.senses[examples], len(times), axis=0)
-    asked = Triggers.of(switching.triggers, names).ask(senses, np.tile(times, len(examples)))
+    cases = np.repeat(senses[examples], len(times), axis=0)
+    asked = Triggers.of(switching.triggers, names).ask(cases, np.tile(times, len(examples)))
     asked = asked.reshape(len(examples), len(times), 1, len(switching.triggers))
     answers = np.where(followed[:, None], asked[:, :-1], asked[:, -1:])
     blocks = len(examples) * (len(times) - 1)

@@ -47,8 +47,6 @@ class Trial:
         self.made = assemble(draft, history)
         self.tables = rule_tables(self.made.switching)
         self._history = history
-        self._symbols = symbols_of(self.made.switching, history.setting.episodes, timed=False)
-        self._weights = rank_weights(self.made.switching, self._symbols)
         self._runs = np.array([node.runs for node in draft.nodes])
         mixing = np.array([node.mixing for node in draft.nodes])
         self._mixing = mixing * (1 - _ERROR) + _ERROR / len(draft.actions)
@@ -67,5 +65,5 @@ class Trial:
         cut_after = firsts + lengths < (episodes.starts + episodes.lengths)[tracks]
         held = np.concatenate([(ends - lengths)[cut_before], (ends - 1)[cut_after]])
         by_state[held] = np.where(path[rows[held], None] == np.arange(len(self._runs)), 0, _RULED_OUT)
-        symbols, numbers = np.unique(self._symbols.of_rows[rows], return_inverse=True)
-        return Excerpt(rows, lengths, by_state, numbers, self._weights[symbols])
+        symbols = symbols_of(self.made.switching, episodes.layout, episodes.senses[rows], timed=False)
+        return Excerpt(rows, lengths, by_state, symbols.of_rows, rank_weights(self.made.switching, symbols))

@@ -87,7 +87,7 @@ def main():
         "random-short": lambda seed: at_random(seed, longest_proposal(WORLD.fps)),
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=15)
+    parser.add_argument("--runs", type=int, default=9)
     parser.add_argument("--seed", type=int, default=0, help="of the first run")
     parser.add_argument("--only", default=",".join(choices))
     arguments = parser.parse_args()

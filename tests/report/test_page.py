@@ -19,6 +19,8 @@ AWKWARD = [
     "grooming the left hind leg with the right middle leg, slowly",
     "a_very_long_name_without_any_spaces_in_it_at_all",
 ]
+# A click that opens a clip also plays it, and on a slow machine it would be far on before the next step.
+PAUSE_AT_ONCE = "addEventListener('click', ({ isTrusted }) => isTrusted && document.getElementById('play').click())"
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text()
 
 
@@ -112,19 +114,20 @@ def test_clicking_an_agent_lights_its_true_state_and_trigger(browser, forager_pa
 
 def test_an_example_opens_on_a_bout_of_its_action(browser, forager_page):
     with visiting(browser, forager_page.as_uri()) as page:
+        page.evaluate(PAUSE_AT_ONCE)
         for card in page.locator("#actions .card").all():
             card.locator(".example").first.click()
-            page.evaluate("document.getElementById('play').click()")
             page.fill("#scrub", "21")
             assert lit_state(page) == card.locator("h3").inner_text()
 
 
 def test_the_ethogram_opens_the_agent_and_moment_clicked(browser, forager_page):
     with visiting(browser, forager_page.as_uri()) as page:
+        page.evaluate(PAUSE_AT_ONCE)
         ethogram = page.locator("#ethogram figure svg")
         ethogram.click(position={"x": ethogram.bounding_box()["width"] / 2, "y": 3 * 22 + 8})
         assert page.inner_text("#real .status").startswith("Agent a3 ")
-        assert 400 < int(page.input_value("#scrub")) < 550
+        assert 420 < int(page.input_value("#scrub")) < 460
 
 
 def test_a_log_plays_as_time_series(browser, log_page):
@@ -153,6 +156,12 @@ def test_names_stay_text_in_the_page_and_in_saved_figures(browser, crowded_page)
                 page.locator(f"{section} .save").click()
             assert saving.value.suggested_filename.endswith(".svg")
             assert expected in texts_in(saving.value.path())
+
+
+def test_every_state_shows_a_way_out_while_rare_rules_are_folded_away(browser, crowded_page):
+    with visiting(browser, crowded_page.as_uri()) as page:
+        assert page.locator(".states li:visible").count() < page.locator(".states li").count()
+        assert all(state.locator("li:visible").count() for state in page.locator(".states > div").all())
 
 
 def test_a_lost_agent_is_said_to_be_unseen(browser, crowded_page):

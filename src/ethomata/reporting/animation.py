@@ -16,8 +16,10 @@ from ethomata.study.schema import Study
 
 MOST_PICTURES, MOST_BYTES, MOST_AGENTS = 240, 3_000_000, 500
 _MILLISECONDS, _LAST_PAUSE = 50, 1200
-# The share of the arena that a quick agent may cross between pictures, and the pictures that its trail spans.
-_SMOOTH_STEP, _TRAIL = 0.018, 16
+# The share of the arena that a quick agent may cross between pictures.
+_SMOOTH_STEP = 0.018
+# The pictures that a trail spans: few in a crowd, and many for an agent alone.
+_SHORTEST_TRAIL, _LONGEST_TRAIL = 16, 72
 
 
 def animation_of(tracks: pl.DataFrame, study: Study, actions: Sequence[str]) -> bytes:
@@ -31,9 +33,10 @@ def animation_of(tracks: pl.DataFrame, study: Study, actions: Sequence[str]) -> 
         colour=pl.col("action").replace_strict(colours, default="#999999")
     )
     painter = Painter(world_of(study, agents.select("x", "y").to_numpy()), colours)
+    trail = stride * max(_LONGEST_TRAIL // agents["id"].n_unique(), _SHORTEST_TRAIL)
     pictures = []
     for at in steps(range(0, len(shown), stride), "Drawing"):
-        frame, since = shown[at], shown[max(at - _TRAIL * stride, 0)]
+        frame, since = shown[at], shown[max(at - trail, 0)]
         caption = f"{frame / study.fps:.1f} s" if study.fps else f"frame {frame}"
         scene = _between(agents, since, frame), _between(objects, frame, frame)
         pictures.append(painter.picture(*scene, caption))

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from ethomata.actions import metric
 from ethomata.actions.columns import Column, Layout
 from ethomata.actions.controller import Situation
 from ethomata.actions.features import fit_features
@@ -64,6 +65,17 @@ def test_the_metric_weighs_only_the_senses_that_matter(law, needed):
     features, examples = encoded(tuple(Column(f"s{index}") for index in range(6)), senses, motors)
     weights = learn_weights(features, examples, motors, np.arange(3000), False, rng)
     assert {features.sources[used] for used in np.flatnonzero(weights)} == needed
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sense_that_seldom_acts_is_kept_beside_stronger_ones(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    senses = rng.standard_normal((6000, 5)) * (rng.random((6000, 5)) < [1, 1, 1, 1, 0.05])
+    motors = (senses @ [1, 1, 1, 1, 0.5] + rng.normal(0, 1, 6000))[:, None]
+    features, examples = encoded(tuple(Column(f"s{index}") for index in range(5)), senses, motors)
+    monkeypatch.setattr(metric, "_ROUNDS", 1)
+    weights = learn_weights(features, examples, motors, np.arange(6000), False, rng)
+    assert weights[features.sources.index("s4")] > 0
 
 
 @pytest.mark.parametrize("steers", [True, False])

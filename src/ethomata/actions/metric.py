@@ -15,6 +15,8 @@ _MOST_FEATURES = 8
 _LEAST_WEIGHT = 0.12
 # In nats a frame; and a floor, so that one odd step does not decide.
 _LEAST_GAIN, _LEAST_LIKELY = 0.003, 1e-6
+# A squared t statistic.
+_SURE = 16.0
 # Examples this close in time resemble each other whatever the metric.
 _SAME_MOMENT = 12
 # Nats per frame for each unit of weight. An agent that leans on its own last steps predicts well and runs badly.
@@ -68,7 +70,8 @@ def learn_weights(
     asked, known, same_moment = _drawn(attention, times, _QUERIES_OF_A_CHECK, rng)
     alike = _softmax(_closeness(outputs[asked], outputs[known], sharpness))
     scaled = inputs[:, used] * weights[used].astype(np.float32)
-    weights[used[_idle(scaled[asked], scaled[known], same_moment, alike, least[used] == 0)]] = 0
+    optional = (least[used] == 0) & ~_has_slope(inputs[:, used], outputs)
+    weights[used[_idle(scaled[asked], scaled[known], same_moment, alike, optional)]] = 0
     return weights
 
 
@@ -77,6 +80,15 @@ def _drawn(attention: Floats, times: Ints, queries: int, rng: np.random.Generato
     drawn = np.searchsorted(attention, rng.random(queries + _REFERENCES) * attention[-1])
     asked, known = drawn[:queries], np.unique(drawn[queries:])
     return asked, known, np.abs(times[asked, None] - times[known]) <= _SAME_MOMENT
+
+
+def _has_slope(inputs: Floats, outputs: Floats) -> Bools:
+    """By column, whether a linear fit needs it beyond doubt. All examples show what a sample of neighbours misses."""
+    inputs = inputs.astype(np.float64)
+    inverse = np.linalg.inv(inputs.T @ inputs + 1e-4 * len(inputs) * np.eye(inputs.shape[1]))
+    influence = inputs @ inverse
+    slopes = influence.T @ outputs
+    return np.any(slopes**2 > _SURE * (influence.T**2 @ (outputs - inputs @ slopes) ** 2), axis=1)
 
 
 def _idle(asked: Floats, known: Floats, same_moment: Bools, alike: Floats, optional: Bools) -> Bools:

@@ -14,6 +14,8 @@ _SAMPLED_EXITS, _SAMPLED_STAYS, _QUANTILES = 400, 2500, 17
 # What two thresholds may lose in log-likelihood by becoming one, beyond a share of what they gain.
 _SHARING_LOSS, _SHARING_SHARE = 3.0, 0.02
 _FAR = 1e300
+# In 95% of samples a step's true place is within -ln(1 - sqrt(0.95)) of the best log-likelihood.
+_PLAUSIBLE = 3.68
 
 Use = tuple[Cases, Conditions]
 
@@ -152,7 +154,10 @@ def _stake(pull: Pull, fit: float) -> float:
 
 
 def interval(cut: Question, pull: Pull, resamples: Floats) -> tuple[float, float]:
-    """A 95% interval from `resamples` (draws, blocks), which weigh the blocks. It spans whole gaps."""
+    """A 95% interval from `resamples` (draws, blocks), which weigh the blocks. It spans whole gaps.
+
+    Resamples never move a threshold past the outermost exit, so it also takes in all that are nearly as likely.
+    """
     values = np.unique(pull.values)
     if not len(values):
         return cut.value, cut.value
@@ -161,9 +166,10 @@ def interval(cut: Question, pull: Pull, resamples: Floats) -> tuple[float, float
     edges = values[np.unique(np.concatenate([middle - offsets, middle + offsets - 1]).clip(0, len(values) - 1))]
     cells = pull.blocks * len(edges) + edges.searchsorted(pull.values)
     table = np.bincount(cells, pull.gains, resamples.shape[1] * len(edges)).reshape(-1, len(edges))
-    fits = resamples @ np.cumsum(table, axis=1)
-    best = fits > fits.max(1, keepdims=True) - 1e-6
+    fits = np.vstack([resamples, np.ones(resamples.shape[1])]) @ np.cumsum(table, axis=1)
+    slack = np.append(np.full(len(resamples), 1e-6), _PLAUSIBLE)
+    best = fits > (fits.max(1) - slack)[:, None]
     lows, highs = best.argmax(1), np.minimum(len(edges) - best[:, ::-1].argmax(1), len(edges) - 1)
-    low = edges[np.quantile(lows, 0.025, method="lower")]
-    high = edges[np.quantile(highs, 0.975, method="higher")]
+    low = edges[min(np.quantile(lows[:-1], 0.025, method="lower"), lows[-1])]
+    high = edges[max(np.quantile(highs[:-1], 0.975, method="higher"), highs[-1])]
     return min(float(low), cut.value), max(float(high), cut.value)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ethomata.actions.columns import Layout
-from ethomata.actions.features import frame_in_track
+from ethomata.actions.features import LAGS, frame_in_track
 from ethomata.actions.resolution import floors_of
 from ethomata.arrays import Floats, Ints
 from ethomata.machine.paces import Paces, at_common_pace, fit_paces, individuals
@@ -16,7 +16,7 @@ _REACH = 8
 # The ratio of tracking noise to the variance of a frame's change in velocity, which sets a width of 5 frames.
 _NOISE_RATIO = 8.0
 _JITTER = -0.2
-_LONGEST_BY_CHANCE = 12
+_LONGEST_BY_CHANCE, _CREEP = 12, 0.1
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,12 @@ class View:
 
     def _held(self, episodes: Episodes) -> Floats:
         runs = _runs_of_equal_rows(episodes)
-        resting = ~(np.abs(episodes.motors[:, list(self.numbers)]) > 0).any(1)
-        held = np.repeat(runs >= self.shortest_hold, runs) * (1.0 + resting)
+        numbers, starts = episodes.motors[:, list(self.numbers)], np.cumsum(runs) - runs
+        resting = ~(np.abs(numbers) > 0).any(1)
+        # The stairs that rounding makes of a slow change are not held.
+        steps = np.abs(numbers[starts] - numbers[np.maximum(starts - LAGS, 0)])
+        crept = (steps < _CREEP * np.nan_to_num(numbers).std(0)).all(1) & (steps > 0).any(1)
+        held = np.repeat(runs >= self.shortest_hold, runs) * np.where(resting, 2.0, ~np.repeat(crept, runs))
         return np.where(np.isnan(episodes.motors).all(1), np.nan, held)
 
 

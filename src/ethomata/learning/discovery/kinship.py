@@ -63,11 +63,22 @@ def _stages(cut: Cut, pairs: Bools) -> Iterator[tuple[int, int]]:
     """The stages of one ramp or decay: they go the same way, or the second is the tail of the first."""
     motors, lengths = cut.sample.motors[:, cut.sample.floors > 0], np.diff(cut.starts, append=len(cut.path))
     drifts = np.trunc(trends(motors, lengths, cut.path[cut.starts], len(cut)) / _STEADY)
-    for one, other in np.argwhere(pairs & drifts.any(1)[:, None]).tolist():
-        follows, shortfall = cut.switches[one, other] > 0.6 * cut.bouts[other], cut.shortfalls[other, one]
-        tail = follows and shortfall < 1 and not _is_held(cut, other)
-        if tail or ((drifts[one] == drifts[other]).all() and (follows or shortfall < 3)):
-            yield one, other
+    for one in np.flatnonzero(drifts.any(1)).tolist():
+        stages = [one]
+        for other in 2 * np.flatnonzero(pairs[one]).tolist():
+            follows, near = cut.switches[stages, other].sum() > 0.6 * cut.bouts[other], cut.shortfalls[other, one] < 3
+            alike = (drifts[one] == drifts[other]).all() and (follows or near)
+            if other not in stages and (alike or (follows and near and _carries_on(cut, other))):
+                stages.append(other)
+                yield one, other
+
+
+def _carries_on(cut: Cut, law: int) -> bool:
+    """Whether its bouts mostly begin where the motors already were, and do not then hold one value."""
+    starts = cut.starts[(cut.path[cut.starts] == law) & ~cut.sample.firsts[cut.starts]]
+    jumps = np.abs(cut.sample.motors[starts] - cut.sample.motors[np.maximum(starts - 2, 0)])
+    jumped = (jumps > 4 * cut.laws[law].scales)[:, cut.sample.floors > 0].any(1)
+    return bool(jumped.mean() < 0.5) and not _is_held(cut, law)
 
 
 def _differing_by_noise(cut: Cut, pairs: Bools) -> Iterator[tuple[int, int]]:

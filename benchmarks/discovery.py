@@ -17,13 +17,11 @@ from unittest.mock import patch
 import numpy as np
 import polars as pl
 from hmmlearn.hmm import GaussianHMM
-from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score
-from sklearn.metrics.cluster import contingency_matrix
 from sklearn.mixture import GaussianMixture
 
 import ethomata
-from benchmarks.made_logs import OUTPUTS, robot_log, structureless_logs, walk
+from benchmarks.made_logs import OUTPUTS, matched, robot_log, structureless_logs, walk
 from ethomata.examples import robot
 from ethomata.machine.view import fit_view
 from ethomata.recordings.reading import read_recordings
@@ -34,12 +32,6 @@ from ethomata.world.observing import observe
 DATA = Path(__file__).parents[2] / "shared" / "data"
 BEES = [DATA / "honeybee" / f"dance{number}.csv" for number in range(1, 7)]
 ELK_KILOMETRES = 0.355, 3.36
-
-
-def matched(truth, found):
-    """The share of frames that agree after the best one-to-one match."""
-    table = contingency_matrix(truth, found)
-    return table[linear_sum_assignment(-table)].sum() / table.sum()
 
 
 def by_hmmlearn(values, lengths, count):

@@ -2,10 +2,18 @@
 
 import numpy as np
 import polars as pl
+from scipy.optimize import linear_sum_assignment
+from sklearn.metrics.cluster import contingency_matrix
 
 OUTPUTS = ["left", "right", "arm_down", "arm_up", "spare"]
 HELD = {"stop": (0, 0, 0, 0, 0), "lower": (0, 0, 1, 0, 0), "lift": (0, 0, 0, 1, 0)}
 ACTIONS = ["cruise", "veer", "coast", *HELD]
+
+
+def matched(truth, found):
+    """The share of frames that agree after the best one-to-one match."""
+    table = contingency_matrix(truth, found)
+    return table[linear_sum_assignment(-table)].sum() / table.sum()
 
 
 def robot_log(seed, rows=4000):
@@ -35,6 +43,8 @@ def structureless_logs(seed, rows=4000):
         "uniform": rng.random((rows, 2)),
         "heavy-tailed": rng.standard_t(3, (rows, 2)),
         "skewed": rng.exponential(size=(rows, 2)),
+        "Cauchy": rng.standard_cauchy((rows, 2)),
+        "clipped": white.clip(0, 1),
         "whole numbers": white.round(),
         "smooth": np.column_stack([np.convolve(column, 0.9 ** np.arange(60))[:rows] for column in white.T]),
     }

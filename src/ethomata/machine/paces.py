@@ -14,8 +14,10 @@ from ethomata.arrays import Floats, Ints
 from ethomata.errors import listing
 from ethomata.world.episodes import Episodes
 
-_BINS, _BIN_WIDTH = 600, 0.02
-_SHIFTS = np.arange(-75, 76)
+_BINS, _BIN_WIDTH = 1000, 0.02
+_SHIFTS = np.arange(-360, 361)
+# A factor beyond 4.5 is a change of unit, and then the histograms must overlap this well.
+_NEAR, _SAME_SHAPE = 75, 0.9
 _WINDOW = 5
 _FRAMES_OF_AN_ANIMAL = 500
 _BLUR = np.exp(-0.5 * (np.arange(-6, 7) / 1.5) ** 2)
@@ -91,12 +93,26 @@ def individuals(episodes: Episodes) -> Ints:
     return np.unique(keys + ids * known, return_inverse=True)[1]
 
 
+def is_headless(motors: Floats) -> bool:
+    return not (np.abs(motors[:, 1]) > 0).any() and not (motors[:, 0] < 0).any()
+
+
+def cancelling_steps(motors: Floats, headless: bool) -> Floats:
+    """Motors in which tracking noise adds up to nothing. Without a heading those are the steps in x and y."""
+    if not headless:
+        # An agent that goes where it faces has nothing sideways but the rounding of its coordinates.
+        forward, sideways = np.nansum(np.abs(motors[:, :2]), axis=0)
+        return motors * [1, sideways > 0.02 * forward, 1]
+    direction = np.nancumsum(motors[:, 2])
+    return motors[:, :1] * np.column_stack([np.cos(direction), np.sin(direction)])
+
+
 def _histograms(episodes: Episodes, typical: float) -> tuple[Ints, Floats]:
     units = individuals(episodes)
     starts, _ = cut_evenly(episodes.lengths, _WINDOW)
-    speeds = np.hypot(*stretch_means(episodes.motors[:, :2], starts).T)
+    speeds = np.hypot(*stretch_means(cancelling_steps(episodes.motors, is_headless(episodes.motors))[:, :2], starts).T)
     moving = speeds > 0
-    bins = np.round(np.log(speeds[moving] / typical) / _BIN_WIDTH).astype(int) + _BINS * 2 // 3
+    bins = np.round(np.log(speeds[moving] / typical) / _BIN_WIDTH).astype(int) + _BINS * 3 // 5
     cells = (units[episodes.tracks[starts[moving]]] * _BINS + bins)[(bins >= 0) & (bins < _BINS)]
     counts = np.bincount(cells, minlength=(units.max() + 1) * _BINS).reshape(-1, _BINS)
     return units, np.array([np.convolve(row, _BLUR / _BLUR.sum(), "same") for row in counts])
@@ -113,7 +129,8 @@ def _shift(histogram: Floats, reference: Floats) -> int:
 
     usual = np.log((reference / reference.max()).clip(0.002, 0.1) / 0.002)
     cover = along(histogram / count, usual)
+    overlap = along(np.sqrt(histogram / count), np.sqrt(reference / reference.sum()))
+    cover[(np.abs(_SHIFTS) > _NEAR) & (overlap < _SAME_SHAPE)] = -np.inf
     if cover.max() - cover[_SHIFTS[-1]] < 0.1 + 3 / np.sqrt(count):
         return 0
-    overlap = along(np.sqrt(histogram / count), np.sqrt(reference / reference.sum()))
     return int(_SHIFTS[np.argmax(overlap + cover - 0.001 * np.abs(_SHIFTS))])

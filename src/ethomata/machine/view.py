@@ -8,14 +8,15 @@ from ethomata.actions.columns import Layout
 from ethomata.actions.features import LAGS, frame_in_track
 from ethomata.actions.resolution import floors_of
 from ethomata.arrays import Floats, Ints
-from ethomata.machine.paces import Paces, at_common_pace, fit_paces, individuals
+from ethomata.machine.paces import Paces, at_common_pace, cancelling_steps, fit_paces, individuals, is_headless
 from ethomata.world.episodes import Episodes
 from ethomata.world.steps import wrapped
 
 _REACH = 8
 # The ratio of tracking noise to the variance of a frame's change in velocity, which sets a width of 5 frames.
 _NOISE_RATIO = 8.0
-_JITTER = -0.2
+# Correlations of a step with the next, and the radians by which noise may throw a course before it matters.
+_JITTER, _STEADY, _COURSE_ERROR = -0.2, 0.4, 0.15
 _LONGEST_BY_CHANCE, _CREEP = 12, 0.1
 
 
@@ -65,8 +66,14 @@ def fit_view(episodes: Episodes) -> View:
     if not episodes.layout.spatial:
         numbers = np.flatnonzero(floors_of(episodes.layout, episodes.motors) > 0)
         return View(numbers=tuple(numbers.tolist()), shortest_hold=_beyond_chance(_runs_of_equal_rows(episodes)))
-    headless = not (np.abs(episodes.motors[:, 1]) > 0).any() and not (episodes.motors[:, 0] < 0).any()
-    return View(fit_paces(episodes), headless, _is_jittery(_steps(episodes.motors, headless)))
+    headless = is_headless(episodes.motors)
+    return View(fit_paces(episodes), headless, _is_jittery(episodes.motors, headless))
+
+
+def true_turns(episodes: Episodes) -> Floats:
+    """Each step's turn. Where only noisy positions show it, it is that of the smoothed course."""
+    noisy = is_headless(episodes.motors) and _is_jittery(episodes.motors, True)
+    return (_smoothed(episodes, True) if noisy else episodes.motors)[:, 2]
 
 
 def kalman_smoothed(steps: Floats, lengths: Ints) -> Floats:
@@ -114,29 +121,32 @@ def _beyond_chance(runs: Ints) -> int:
     return min(3 + int(np.log(10 * counts[2]) / -np.log(repeating)), _LONGEST_BY_CHANCE)
 
 
-def _steps(motors: Floats, headless: bool) -> Floats:
-    """Motors in which tracking noise adds up to nothing. Without a heading those are the steps in x and y."""
-    if not headless:
-        # An agent that goes where it faces has nothing sideways but the rounding of its coordinates.
-        forward, sideways = np.nansum(np.abs(motors[:, :2]), axis=0)
-        return motors * [1, sideways > 0.02 * forward, 1]
-    direction = np.nancumsum(motors[:, 2])
-    return motors[:, :1] * np.column_stack([np.cos(direction), np.sin(direction)])
+def _is_jittery(motors: Floats, headless: bool) -> bool:
+    """Whether one step tends to undo the last, by enough to hide an action."""
+    if len(motors) <= 100:
+        return False
+    correlations = np.array([_repetition(column)[0] for column in cancelling_steps(motors, headless).T])
+    if correlations.min() < _JITTER and correlations.max() < _STEADY:
+        return True
+    if headless:
+        correlation, covariance = _repetition(motors[:, 2])
+        return covariance < -(_COURSE_ERROR**2) and correlation < -max(0.1, 3 / np.sqrt(len(motors)))
+    forward, sideways = np.nansum(np.abs(motors[:, :2]), axis=0)
+    return bool(correlations[1] < _JITTER and sideways > 0.1 * forward)
 
 
-def _is_jittery(steps: Floats) -> bool:
-    """Whether one step tends to undo the last, and no motor holds steady enough to show actions through that."""
-    correlations = []
-    for column in steps.T:
-        known = column[np.isfinite(column)]
-        if known.size and known.std() > 0:
-            centred = np.nan_to_num(column.clip(*np.quantile(known, [0.01, 0.99])) - known.mean())
-            correlations.append(centred[1:] @ centred[:-1] / max(centred @ centred, 1e-300))
-    return len(steps) > 100 and min(correlations, default=0) < _JITTER and max(correlations) < 0.4
+def _repetition(column: Floats) -> tuple[float, float]:
+    """The correlation and the covariance of each value with the next."""
+    known = column[np.isfinite(column)]
+    if not known.size:
+        return 0.0, 0.0
+    centred = np.nan_to_num(column.clip(*np.quantile(known, [0.01, 0.99])) - known.mean())
+    shared = float(centred[1:] @ centred[:-1])
+    return shared / max(float(centred @ centred), 1e-300), shared / known.size
 
 
 def _smoothed(episodes: Episodes, headless: bool) -> Floats:
-    raw, lengths = _steps(episodes.motors, headless), episodes.lengths
+    raw, lengths = cancelling_steps(episodes.motors, headless), episodes.lengths
     steps = kalman_smoothed(raw, lengths)
     squares = (raw - steps) ** 2
     power = np.column_stack([squares[:, :2].sum(1), squares[:, 2:].sum(1)])

@@ -61,8 +61,10 @@ class Sample:
     def without_features(self) -> Self:
         return replace(self, features=self.features[:, :0], remembered=self.remembered[:0])
 
-    def fit(self, rows: Ints, last: Law | None, shares: Floats | None = None) -> Fitted:
+    def fit(self, rows: Ints, last: Law | None, shares: Floats | None = None, usable: Bools | None = None) -> Fitted:
         features, motors = self.features[rows], self.motors[rows]
+        if usable is not None:
+            features *= usable
         last = last or fit_law(features, motors, self.floors, None, shares).law
         return fit_law(features, motors, self.floors, last, shares)
 
@@ -118,12 +120,6 @@ class Cut:
         """How often each law hands over to each other."""
         rows = self.starts[~self.sample.firsts[self.starts]]
         pairs = self.path[rows - 1] * len(self) + self.path[rows]
-        return np.bincount(pairs, minlength=len(self) ** 2).reshape(len(self), -1)
-
-    @cached_property
-    def successions(self) -> Ints:
-        """How often a frame of each law has one of each law a stride after it."""
-        pairs = self.path[: -self.sample.stride] * len(self) + self.path[self.sample.stride :]
         return np.bincount(pairs, minlength=len(self) ** 2).reshape(len(self), -1)
 
     @cached_property

@@ -7,15 +7,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ethomata.arrays import Floats, Ints
+from ethomata.arrays import Bools, Floats, Ints
 from ethomata.learning.discovery.cutting import Cut
 
-# What choosing its frames gains a law by chance, in nats.
-_BY_CHOICE = 10.0
+# An action comes in bouts if its chance at one frame foretells that at the next: by this correlation, and in
+# this many frames more than chance gives.
+_LASTING, _BY_CHANCE = 0.1, 3.0
 
 
-def interleaved(cut: Cut, actions: Ints) -> Iterator[tuple[int, int]]:
-    """Pairs of laws whose `actions` explain the frames as well when they are mixed.
+def interleaved(cut: Cut, pairs: Bools, actions: Ints) -> Iterator[tuple[int, int]]:
+    """Those of the `pairs` of laws whose `actions` take turns at random.
 
     An action is numbered by its first law. The caller joins a pair, if it will, by changing `actions` in place.
     """
@@ -23,40 +24,29 @@ def interleaved(cut: Cut, actions: Ints) -> Iterator[tuple[int, int]]:
     frames = np.bincount(actions, cut.frames, len(cut))
     waiting = np.argsort(-frames, kind="stable")[: np.count_nonzero(frames)].tolist()
     while waiting:
-        one, moves = waiting.pop(), _moves(cut, actions)
-        meetings = (moves[one] + moves[:, one]) * (np.arange(len(cut)) != one)
+        one = waiting.pop()
+        meetings = np.bincount(actions, ((cut.switches + cut.switches.T) * pairs)[actions == one].sum(0), len(cut))
+        meetings[one] = 0
         kept, lost = sorted((one, int(meetings.argmax())))
-        if meetings.any() and _mix_well(cut, chances, actions, [kept, lost]):
+        if meetings.any() and not _come_in_bouts(cut, chances, actions, [kept, lost]):
             yield kept, lost
             if actions[lost] == kept:
                 waiting = [kept, *(action for action in waiting if action not in (kept, lost))]
-    # Where there are many modes, no two of them may be enough.
+    # Among many modes, the frames that were given to any two were chosen for coming in bouts.
     first, *others = np.unique(actions[cut.frames > 0]).tolist()
-    if len(others) > 1 and _mix_well(cut, chances, actions, [first, *others]):
+    if len(others) > 1 and not _come_in_bouts(cut, chances, actions, [first, *others]):
         yield from ((first, other) for other in others)
 
 
-def _mix_well(cut: Cut, chances: Floats, actions: Ints, group: list[int]) -> bool:
-    """Whether one mixture of the group's actions is as likely as a chain over them. `chances` is (laws, rows)."""
-    pooled = np.where(np.isin(actions, group), group[0], actions)
-    rows = np.flatnonzero(pooled[cut.path] == group[0])
-    laws = np.flatnonzero(pooled == group[0])
-    members = (actions[laws] == np.array(group)[:, None]) * cut.frames[laws]
-    frames = members.sum(1)
-    densities, shares = members / frames[:, None] @ chances[np.ix_(laws, rows)], frames / frames.sum()
-    for _ in range(4):
-        shares *= (densities / (shares @ densities)).mean(1)
-    own = densities[np.searchsorted(group, actions[cut.path[rows]]), np.arange(len(rows))]
-    gain = np.log(shares @ densities / own).sum() + _order(_moves(cut, pooled)) - _order(_moves(cut, actions))
-    return bool(gain > -_BY_CHOICE * cut.sample.stride * (len(group) - 1))
-
-
-def _moves(cut: Cut, actions: Ints) -> Floats:
-    """How often each action is followed by each, a stride later."""
-    members = np.eye(len(cut))[actions]
-    return members.T @ cut.successions @ members
-
-
-def _order(moves: Floats) -> float:
-    """The log-likelihood of the order of the actions, under the chain that these counts give."""
-    return float((moves * np.log(moves.clip(1) / moves.sum(1, keepdims=True).clip(1))).sum())
+def _come_in_bouts(cut: Cut, chances: Floats, actions: Ints, group: list[int]) -> bool:
+    """Whether any of the group's actions lasts, when each frame is judged alone. `chances` is (laws, rows)."""
+    members = (actions == np.array(group)[:, None]) * cut.frames
+    laws, frames = members.any(0), members.sum(1)
+    densities = members[:, laws] / frames[:, None] @ chances[laws][:, laws[cut.path]]
+    shares = frames / frames.sum()
+    for _ in range(3):
+        belonging = shares[:, None] * densities / (shares @ densities)
+        shares = belonging.mean(1)
+    excess, stride = belonging - shares[:, None], cut.sample.stride
+    foretold = (excess[:, stride:] * excess[:, :-stride]).sum(1)
+    return bool((foretold > _LASTING * (excess**2).sum(1) + _BY_CHANCE * stride).any())

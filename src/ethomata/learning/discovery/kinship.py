@@ -1,7 +1,6 @@
 """Laws that the likelihood keeps apart, but that a person would call one action."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 
@@ -21,14 +20,15 @@ _MOST_FROM_A_FRAME = 4.0
 def actions_of(cut: Cut, fewest: int = 1) -> Ints:
     """The action of each law. Labels keep their numbers, and no action has two of them."""
     actions = np.arange(len(cut))
-    for pair in chain(_kin(cut), interleaved(cut, actions)):
+    for pair in _kin(cut, actions):
         kept, lost = sorted(actions[list(pair)])
         if len(set(actions)) > fewest and lost >= cut.sample.anchors:
             actions[actions == lost] = kept
     return np.unique(actions, return_inverse=True)[1]
 
 
-def _kin(cut: Cut) -> Iterator[tuple[int, int]]:
+def _kin(cut: Cut, actions: Ints) -> Iterator[tuple[int, int]]:
+    """The later tests read the `actions` as the pairs before them have left them."""
     settings = [_settings(cut, law) for law in range(len(cut))]
     comparable = np.array([[one == other for other in settings] for one in settings]) & ~np.eye(len(cut), dtype=bool)
     brief = cut.frames / np.maximum(cut.bouts, 1) < _BRIEF / np.sqrt(cut.sample.weight)
@@ -36,7 +36,8 @@ def _kin(cut: Cut) -> Iterator[tuple[int, int]]:
     lasting = comparable & ~brief & ~brief[:, None]
     yield from _lookalikes(cut, lasting)
     yield from _stages(cut, lasting)
-    yield from _differing_by_noise(cut, lasting)
+    yield from _differing_by_noise(cut, lasting, actions)
+    yield from interleaved(cut, comparable, actions)
 
 
 def _flinches(cut: Cut, brief: Bools, comparable: Bools) -> Iterator[tuple[int, int]]:
@@ -68,31 +69,46 @@ def _stages(cut: Cut, pairs: Bools) -> Iterator[tuple[int, int]]:
         for other in 2 * np.flatnonzero(pairs[one]).tolist():
             follows, near = cut.switches[stages, other].sum() > 0.6 * cut.bouts[other], cut.shortfalls[other, one] < 3
             alike = (drifts[one] == drifts[other]).all() and (follows or near)
-            if other not in stages and (alike or (follows and near and _carries_on(cut, other))):
+            if other not in stages and (alike or (follows and _carries_on(cut, other, near))):
                 stages.append(other)
                 yield one, other
 
 
-def _carries_on(cut: Cut, law: int) -> bool:
-    """Whether its bouts mostly begin where the motors already were, and do not then hold one value."""
+def _carries_on(cut: Cut, law: int, near: bool) -> bool:
+    """Whether its bouts begin where the motors already were. One that holds a value must be the last of a stair."""
     starts = cut.starts[(cut.path[cut.starts] == law) & ~cut.sample.firsts[cut.starts]]
-    jumps = np.abs(cut.sample.motors[starts] - cut.sample.motors[np.maximum(starts - 2, 0)])
-    jumped = (jumps > 4 * cut.laws[law].scales)[:, cut.sample.floors > 0].any(1)
-    return bool(jumped.mean() < 0.5) and not _is_held(cut, law)
+    numbers = cut.sample.floors > 0
+    first, last, earlier = (cut.sample.motors[np.maximum(starts - back, 0)][:, numbers] for back in (0, 1, 3))
+    smooth = ~(np.abs(first - earlier) > 4 * cut.laws[law].scales[numbers]).any(1)
+    if _is_held(cut, law):
+        return bool(np.mean(smooth & (last == earlier).all(1)) > 0.9)
+    return near and bool(smooth.mean() > 0.5)
 
 
-def _differing_by_noise(cut: Cut, pairs: Bools) -> Iterator[tuple[int, int]]:
-    """Each individual shows only one of two laws, and the second foretells the first's motors as well."""
+def _differing_by_noise(cut: Cut, pairs: Bools, actions: Ints) -> Iterator[tuple[int, int]]:
+    """Laws of different individuals, of which one foretells the other's motors too. The closest are paired first."""
     sample, owners = cut.sample, cut.sample.owners.max() + 1
     shown = np.bincount(cut.path * owners + sample.owners, minlength=len(cut) * owners).reshape(len(cut), -1)
-    apart = pairs & (np.minimum(shown[:, None], shown).sum(2) < 0.1 * np.minimum.outer(cut.frames, cut.frames))
-    for one in np.flatnonzero(apart.any(1)).tolist():
-        rows, scales, others = cut.rows(one), cut.laws[one].scales, np.flatnonzero(apart[one])
+    # Smoothing adds a last column, of roughness, which is the very thing that may differ.
+    compared = np.flatnonzero(sample.floors[: -1 if sample.blur > 1 else None] > 0)
+    apart, candidates = pairs & _apart(shown[:, None], shown) & (cut.frames > 0)[:, None], []
+    for one in np.flatnonzero(apart.any(1) & bool(compared.size)).tolist():
+        rows, scales, others = cut.rows(one), cut.laws[one].scales[compared], np.flatnonzero(apart[one])
         features, motors = sample.features[rows], sample.motors[rows]
         errors: Floats = np.array([motors - cut.laws[law].expected(features) for law in (one, *others)])
-        misses = np.where(np.isnan(errors), 0, np.abs(errors)).mean(1)
-        for other in others[(misses[1:] <= 1.5 * misses[0] + 0.2 * scales)[:, scales > 0].all(1)].tolist():
+        errors = np.where(np.isnan(errors), 0, errors)[:, :, compared]
+        misses, biases = np.abs(errors).mean(1), np.abs(errors.mean(1))
+        for other, miss, bias in zip(others.tolist(), misses[1:], biases[1:], strict=True):
+            if (miss <= 1.6 * misses[0] + 0.2 * scales).all():
+                candidates.append((float((bias / (scales + cut.laws[other].scales[compared])).max()), one, other))
+    for _, one, other in sorted(candidates):
+        if _apart(shown[actions == actions[one]].sum(0), shown[actions == actions[other]].sum(0)):
             yield one, other
+
+
+def _apart(one: Ints, other: Ints) -> Bools:
+    """From frames by individual: whether hardly any individual shows both."""
+    return np.asarray(np.minimum(one, other).sum(-1) < 0.2 * np.minimum(one.sum(-1), other.sum(-1)))
 
 
 def _settings(cut: Cut, index: int) -> list[float]:

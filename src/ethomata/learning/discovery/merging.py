@@ -15,9 +15,13 @@ _NEAREST = 3
 
 
 class Move(NamedTuple):
-    """The `loss` is net of the switches and parameters saved; `frames` and `bouts` are those of the law that goes."""
+    """The `loss` is net of the switches and parameters saved.
+
+    `price`, `frames` and `bouts` are those of the law that goes.
+    """
 
     loss: float
+    price: float
     frames: int
     bouts: int
     path: Ints
@@ -44,8 +48,8 @@ def _deletions(cut: Cut) -> Iterator[Move]:
     losses = np.bincount(laws, own - totals.max(1), len(cut))
     heirs = np.repeat(totals.argmax(1), np.diff(cut.starts, append=len(cut.path)))
     for index in range(cut.sample.anchors, len(cut)):
-        loss = losses[index] - cut.sample.price(cut.fits[index])
-        yield Move(loss, cut.frames[index], cut.bouts[index], np.where(cut.path == index, heirs, cut.path), cut.laws)
+        price, path = cut.sample.price(cut.fits[index]), np.where(cut.path == index, heirs, cut.path)
+        yield Move(losses[index] - price, price, cut.frames[index], cut.bouts[index], path, cut.laws)
 
 
 def _estimated_mergers(cut: Cut) -> Iterator[tuple[float, int, int]]:
@@ -81,13 +85,15 @@ def _near_pairs(cut: Cut) -> list[tuple[int, int]]:
 def _merger(cut: Cut, one: int, other: int) -> Move:
     sample, path = cut.sample, np.where(cut.path == other, one, cut.path)
     rows = np.flatnonzero(path == one)
-    fit = sample.fit(rows, None)
+    # Repeating the last motors would hide a difference of level, so the merger remembers only what its parts did.
+    used = (cut.laws[one].slopes != 0).any(0) | (cut.laws[other].slopes != 0).any(0) | ~sample.remembered
+    fit = sample.fit(rows, None, usable=used)
     density = sample.weight * fit.law.scored(sample.features[rows], sample.motors[rows])[0]
     saved = sample.price(cut.fits[one]) + sample.price(cut.fits[other]) - sample.price(fit)
     loss = cut.own[rows].sum() - density.sum() - _switches_saved(cut, one, other) - saved
     laws = [fit.law if index == one else old for index, old in enumerate(cut.laws)]
     smaller = min(one, other, key=lambda law: cut.frames[law])
-    return Move(float(loss), cut.frames[smaller], cut.bouts[smaller], path, laws)
+    return Move(float(loss), sample.price(cut.fits[smaller]), cut.frames[smaller], cut.bouts[smaller], path, laws)
 
 
 def _switches_saved(cut: Cut, one: int, other: int) -> float:

@@ -1,6 +1,7 @@
 """The search for laws: start from too many, merge, and then split and merge again."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,6 +18,7 @@ _PER_FRAME, _BEYOND_DOUBT = 0.06, 0.5
 # Animals vary without end, so on tracks the bar rises with each action, by this much a frame and a bout.
 _RISE_PER_FRAME, _RISE_PER_BOUT = 0.03, 2.0
 _NEARLY_INDEPENDENT = 0.7
+_TINY = 1 / 6
 
 
 def search(sample: Sample, kinds: Ints, count: int | None, rounds: int) -> Cut:
@@ -54,14 +56,22 @@ def _merged(cut: Cut, count: int | None) -> Cut:
 def _merged_to(cut: Cut, count: int) -> Cut:
     while len(cut) > max(count, cut.sample.anchors):
         options, actions = moves(cut), actions_of(cut).max() + 1
-        move, earning = _least_earning(cut, options, 0)
+        earning = _least_earning(cut, options, 0)[1]
         if earning > 1 and actions <= count:
             break
-        after = _made(cut, min(options, key=lambda move: move.loss) if earning > 1 else move)
+        move = min(
+            options, key=(lambda one: one.loss) if earning > 1 else partial(_distinctness, len(cut.path) / count)
+        )
+        after = _made(cut, move)
         if actions == count and actions_of(after).max() + 1 != count:
             break
         cut = after
     return cut
+
+
+def _distinctness(even_share: float, move: Move) -> float:
+    """The loss per frame. Some law must fill each place, so only tiny ones are charged for their parameters."""
+    return (move.loss + move.price * (move.frames > _TINY * even_share)) / max(move.frames, 1)
 
 
 def _merged_freely(cut: Cut) -> Cut:
@@ -92,8 +102,12 @@ def _bar(sample: Sample, rank: int, frames: int, bouts: int) -> float:
 
 def _merit(cut: Cut, count: int | None) -> float:
     """The score, less what each law must earn when the count is free."""
-    ranked = [] if count else enumerate(np.argsort(-cut.frames, kind="stable")[1:], 2)
-    return cut.score - sum(_bar(cut.sample, rank, cut.frames[law], cut.bouts[law]) for rank, law in ranked)
+    if count:
+        return cut.score
+    actions = actions_of(cut)
+    ranks = 1 + np.argsort(np.argsort(-np.bincount(actions, cut.frames), kind="stable"))[actions]
+    laws = np.argsort(-cut.frames, kind="stable")[1:]
+    return cut.score - sum(_bar(cut.sample, ranks[law], cut.frames[law], cut.bouts[law]) for law in laws)
 
 
 def _made(cut: Cut, move: Move) -> Cut:

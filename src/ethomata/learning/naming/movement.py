@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ethomata.actions.stretches import correlation, cut_evenly, stretch_means
+from ethomata.arrays import Floats
 from ethomata.learning.naming.sketch import Bouts, Sketch, known, rounded
+from ethomata.machine.view import true_turns
 from ethomata.study.schema import Study
 from ethomata.world.episodes import Episodes
 
@@ -23,18 +25,18 @@ class _Gait(NamedTuple):
 
 
 def sketch_movement(episodes: Episodes, study: Study, bouts: list[Bouts]) -> list[Sketch]:
-    gaits = [_gait(episodes, own, -1 if study.y_axis == "down" else 1) for own in bouts]
+    turns, leftward = true_turns(episodes), -1 if study.y_axis == "down" else 1
+    gaits = [_gait(episodes, own, known(turns[own.rows]), leftward) for own in bouts]
     return [_sketch(gait, gaits, study.fps) for gait in gaits]
 
 
-def _gait(episodes: Episodes, bouts: Bouts, leftward: int) -> _Gait:
+def _gait(episodes: Episodes, bouts: Bouts, turns: Floats, leftward: int) -> _Gait:
     motors = episodes.motors[bouts.rows]
     headings = np.exp(1j * np.nancumsum(motors[:, 2]))
     steps = (motors[:, 0] + 1j * motors[:, 1]) * headings
     # Over a few frames, tracking noise and wiggles cancel.
     starts = cut_evenly(bouts.lengths, 4)[0]
     travel = np.abs(stretch_means(steps, starts)) if len(steps) else np.zeros(1)
-    turns = known(motors[:, 2])
     return _Gait(
         speed=float(travel.mean()),
         forward=float(known(motors[:, 0]).mean()),

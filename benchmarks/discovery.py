@@ -21,7 +21,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 import ethomata
-from benchmarks.made_logs import OUTPUTS, matched, robot_log, structureless_logs, walk
+from benchmarks.made_logs import GAITS, OUTPUTS, matched, robot_log, structureless_logs, walk, walks
 from ethomata.examples import robot
 from ethomata.machine.view import fit_view
 from ethomata.recordings.reading import read_recordings
@@ -165,12 +165,23 @@ def noise():
         print(f"  {name:18}{len(ethomata.learn(table, no_labels=True, outputs=outputs).machine.actions)}")
 
 
+def differences():
+    print(
+        "Two recordings of the same three gaits: actions found, adjusted Rand, and the second's pace over the first's"
+    )
+    for second in ({"pace": 0.5}, {"pace": 10}, {"jitter": 0.1}, {"jitter": 0.3}, {"pace": 0.5, "jitter": 0.1}):
+        tracks = walks(first={}, second=second)
+        model, frames = discovered(tracks)
+        one, other = (model.machine.training.pace(name, "0") for name in ("first", "second"))
+        score = adjusted_rand_score(tracks["action"], frames["action"])
+        print(f"  {second!s:32}{len(model.machine.actions)} {score:.2f} {other / one:.2f}")
+
+
 def smoother():
     """Each of the two views is forced in turn."""
-    gaits = [(0.3, 0), (1, 0), (1, 0.15)]
     cases = {}
     for jitter in (0, 0.1, 0.3, 0.6, 1):
-        tracks = walk(np.random.default_rng(0), gaits, 6000, jitter=jitter)
+        tracks = walk(np.random.default_rng(0), GAITS, 6000, jitter=jitter)
         cases[f"walk, jitter {jitter}"] = tracks, tracks["action"], None
     cases["honeybee"] = BEES, pl.concat(pl.read_csv(one)["action"] for one in BEES), DATA / "honeybee" / "study.toml"
     print("Frames matched, told 3 actions: raw steps, Kalman smoother, and which is chosen")
@@ -209,7 +220,9 @@ def speed():
         print(f"  hmmlearn's 10 starts on 100,000 rows: {theirs:.1f} s; ours is {times[100_000] / theirs:.2f} of that")
 
 
-PARTS = {part.__name__: part for part in (robots, task, foraging, honeybee, mocap, elk, noise, smoother, speed)}
+PARTS = {
+    part.__name__: part for part in (robots, task, foraging, honeybee, mocap, elk, noise, differences, smoother, speed)
+}
 WITH_PEERS = True
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from sklearn.metrics.cluster import contingency_matrix
 OUTPUTS = ["left", "right", "arm_down", "arm_up", "spare"]
 HELD = {"stop": (0, 0, 0, 0, 0), "lower": (0, 0, 1, 0, 0), "lift": (0, 0, 0, 1, 0)}
 ACTIONS = ["cruise", "veer", "coast", *HELD]
+GAITS = [(0.3, 0), (1, 0), (1, 0.15)]
 
 
 def matched(truth, found):
@@ -60,3 +61,10 @@ def walk(rng, gaits, frames=3000, pace=1.0, jitter=0.0, bout=60):
     steps = pace * speed * rng.normal(1, 0.15, frames) * np.exp(1j * heading[1:])
     places = np.append(0, np.cumsum(steps)[:-1]) + jitter * rng.normal(size=(frames, 2)) @ [1, 1j]
     return pl.DataFrame({"frame": range(frames), "x": places.real, "y": places.imag, "action": actions.astype(str)})
+
+
+def walks(**differences):
+    """A recording of the three gaits for each name, made with those options of `walk`."""
+    rng = np.random.default_rng(0)
+    tracks = (walk(rng, GAITS, 1500, **own).with_columns(recording=pl.lit(name)) for name, own in differences.items())
+    return pl.concat(tracks)

@@ -1,22 +1,13 @@
 """Actions are found in tracks, whatever their scale and their tracking noise."""
 
 import numpy as np
-import polars as pl
 import pytest
 from discovery.finding import found_in
 from sklearn.metrics import adjusted_rand_score
 
 import ethomata
-from benchmarks.made_logs import walk
+from benchmarks.made_logs import GAITS, walk, walks
 from ethomata.machine.view import kalman_smoothed
-
-GAITS = [(0.3, 0), (1, 0), (1, 0.15)]
-
-
-def recordings(**differences):
-    rng = np.random.default_rng(0)
-    tracks = (walk(rng, GAITS, 1500, **own).with_columns(recording=pl.lit(name)) for name, own in differences.items())
-    return pl.concat(tracks)
 
 
 @pytest.mark.parametrize("jitter", [0, 0.3, 0.6])
@@ -33,14 +24,14 @@ def test_one_gait_is_one_action(jitter):
 
 
 def test_a_noisier_recording_has_the_same_actions():
-    tracks = recordings(clean={}, noisy={"jitter": 0.1})
+    tracks = walks(clean={}, noisy={"jitter": 0.1})
     names, path = found_in(tracks)
     assert len(names) == 3
     assert adjusted_rand_score(tracks["action"], path) > 0.85
 
 
 def test_half_speed_is_no_action_and_still_shows():
-    tracks = recordings(one={}, other={}, slow={"pace": 0.5})
+    tracks = walks(one={}, other={}, slow={"pace": 0.5})
     model = ethomata.learn(tracks, no_labels=True)
     assert adjusted_rand_score(tracks["action"], model.segment(tracks)["action"]) > 0.9
     assert ethomata.ethogram(model).paces == {"slow": {"0": pytest.approx(0.5, rel=0.06)}}

@@ -14,6 +14,8 @@ from ethomata.machine.wording import rule_in_words
 
 _SVG = "http://www.w3.org/2000/svg"
 _MOST_ARROWS = 30
+# In points, the widest diagram that a laptop shows legibly, and the tallest that is worth scrolling through.
+_WIDEST, _TALLEST = 1300, 2000
 # Graphviz keeps its state in globals.
 _DRAWING = threading.Lock()
 
@@ -28,7 +30,7 @@ def diagram_svg(machine: Machine) -> str:
     arrows = _main_arrows(every)
     left_out = len(every) - len(arrows)
     caption = f"Rarer switches that are not drawn: {left_out}" if left_out else ""
-    root = _drawn(dot_source(boxes, arrows, caption))
+    root = _most_legible(dot_source(boxes, arrows, caption))
     groups = {group.attrib.pop("id", ""): group for group in root.iter("g")}
     for index, box in enumerate(boxes):
         marks = {"class": "state", "data-state": index, "data-action": box.action}
@@ -58,11 +60,24 @@ def _main_arrows(arrows: list[Arrow]) -> list[Arrow]:
     return [arrow for arrow in arrows if arrow in kept]
 
 
-def _drawn(source: str) -> ElementTree.Element:
+def _most_legible(source: str) -> ElementTree.Element:
+    """Turned on its side if that shrinks it less, as when one state leads to many."""
+
+    def shrinking(root: ElementTree.Element) -> float:
+        width, height = map(float, root.attrib["viewBox"].split()[2:])
+        return max(width / _WIDEST, height / _TALLEST)
+
+    upright = _drawn(source)
+    return upright if shrinking(upright) <= 1 else min(upright, _drawn(source, rankdir="LR"), key=shrinking)
+
+
+def _drawn(source: str, **settings: str) -> ElementTree.Element:
     from pygraphviz import AGraph
 
     with _DRAWING, _no_font_warnings():
-        root = ElementTree.fromstring(AGraph(string=source).draw(format="svg", prog="dot"))
+        graph = AGraph(string=source)
+        graph.graph_attr.update(settings)
+        root = ElementTree.fromstring(graph.draw(format="svg", prog="dot"))
     for element in root.iter():
         element.tag = element.tag.removeprefix(f"{{{_SVG}}}")
     return root

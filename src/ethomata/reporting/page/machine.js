@@ -3,8 +3,8 @@
 
 // Up to these widths in pixels, a diagram is legible in half of the page, and in three fifths of it.
 const NARROW_DIAGRAM = 750, MIDDLING_DIAGRAM = 1100;
-// Of more rules than this, those that need no trigger and fired only so often are folded away.
-const RULES_AT_ONCE = 24, RARE_SWITCHES = 4;
+// Of more rules than this, a state shows only its busiest few, less any with no trigger that fired only so often.
+const RULES_AT_ONCE = 24, BUSIEST_RULES = 3, RARE_SWITCHES = 4;
 
 const stateName = (state) => named(report.states[state].name, colourOf(report.states[state].action));
 
@@ -12,8 +12,10 @@ const stateName = (state) => named(report.states[state].name, colourOf(report.st
 const needsMeaning = ({ name, idle }) => idle || report.rules.some(({ condition }) => condition === `when ${name}`);
 
 /** A state's commonest way out is never rare, or the state would seem to have none. */
-const isRare = ({ source, when, pinned, chances, count }) => when === null && !pinned && chances && count <= RARE_SWITCHES
-  && report.rules.some((other) => other.source === source && other.count > count);
+function isRare({ source, when, pinned, chances, count }) {
+  const busier = report.rules.filter((other) => other.source === source && other.count > count).length;
+  return !pinned && chances && busier >= (when === null && count <= RARE_SWITCHES ? 1 : BUSIEST_RULES);
+}
 
 /** A rule's words with its target set apart, since a state's name may itself hold commas and numbers. */
 const ruleWords = ({ condition, target, pace }) =>
@@ -34,7 +36,7 @@ function showMachine() {
   const rare = lines.length > RULES_AT_ONCE ? lines.filter((_, rule) => isRare(report.rules[rule])) : [];
   byId("machine").append(titledCard("Rules, in the order in which they are tried",
     element("div", { className: "states" }, report.states.map((_, state) => stateWithRules(state, lines))),
-    hideBehindButton(rare, `Show ${counted(rare.length, "rare rule")} too`),
+    hideBehindButton(rare, `Show ${counted(rare.length, "rarer rule")} too`),
     triggers.length ? [element("h3", {}, "Triggers"), definitions(triggers)] : null,
     report.training.frames ? paragraph("soft small", "Shares and counts are of the recordings that it was learned from.") : null,
     report.converged ? null : paragraph("warning", "The fit had not converged when it stopped.")));

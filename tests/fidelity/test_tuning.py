@@ -1,5 +1,6 @@
 import secrets
 from dataclasses import replace
+from runpy import run_path
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,8 @@ from benchmarks import fidelity
 from ethomata.actions.neighbours import neighbour_controller
 from ethomata.examples.written import Steering, written_machine
 from ethomata.fidelity import tuning
-from ethomata.fidelity.targets import ALIGNMENT, measured
+from ethomata.fidelity.leaning import Examples
+from ethomata.fidelity.targets import ALIGNMENT, measured, targets_of
 from ethomata.fidelity.trials import Trials
 from ethomata.learning.options import Options
 from ethomata.learning.pipeline import learn_machine
@@ -63,8 +65,22 @@ def test_a_controller_that_drifts_away_regains_the_sense_that_it_lacked(moths):
     assert distance_from(tracks, blind.machine) > 0.5
     assert distance_from(tracks, machine) < 0.12
     motors = machine.actions[0].controller.motors
-    assert np.isin(motors[:, 2], episodes.motors[:, 2].astype(np.float32)).all()
+    assert np.isin(motors[:, 0], episodes.motors[:, 0].astype(np.float32)).all()
     assert np.array_equal(motors, again.actions[0].controller.motors)
+
+
+def test_steering_gives_the_turn_that_blind_examples_cannot_and_survives_a_file_and_an_export(moths, tmp_path):
+    _, learned, episodes, _ = moths
+    none, targets = np.zeros(learned.encoded.shape[1]), targets_of(episodes, learned.assigned)
+    examples = Examples(with_weights(learned, episodes, none), episodes, targets, np.random.default_rng(0))
+    ethomata.Model(examples.machine(none, np.zeros(2 * len(targets)), steered=True)).save(tmp_path / "model")
+    model, bearings = ethomata.load(tmp_path / "model"), np.tile([-1.5, 1.5], 1000)
+    model.export(path=tmp_path / "agent.py")
+    own, exported = model.agent(seed=0), run_path(tmp_path / "agent.py")["Agent"](seed=0)
+    senses = [{"lamp_distance": 8.0, "lamp_bearing": bearing} for bearing in bearings]
+    turns = np.array([own.step(one)["turn"] for one in senses])
+    assert np.polyfit(np.sin(bearings), turns, 1)[0] == pytest.approx(0.15, abs=0.04)
+    assert [exported.step(one)["turn"] for one in senses[:20]] == pytest.approx(turns[:20], abs=1e-5)
 
 
 def test_a_model_that_already_runs_like_its_data_is_left_alone(moths):

@@ -99,7 +99,7 @@ def _idle(asked: Floats, known: Floats, same_moment: Bools, alike: Floats, optio
     """
 
     def score(kept: Bools) -> float:
-        odds = _softmax(np.where(same_moment, np.float32(-1e9), _closeness(asked, known, kept)))
+        odds = _softmax(np.where(same_moment, np.float32(-1e9), _closeness(asked, known, 1.0 * kept)))
         return float(np.log(np.einsum("ij,ij->i", odds, alike) + _LEAST_LIKELY).mean())
 
     kept = np.ones(len(optional), bool)

@@ -45,17 +45,23 @@ class NeighbourController:
 
     The examples are dealt into NEIGHBOURS packs. The nearest of each pack is found, and one of those is drawn,
     with odds exp(-d^2). The examples are in random order, and a feature above all of theirs counts as their highest.
+
+    With `steering`, a slope for every feature, the last motor is steering @ features, plus that of the example:
+    its `motors` hold only what the slopes left unexplained.
     """
 
     used: Ints
     weights: Floats
     examples: Floats
     motors: Floats
+    steering: Floats | None = None
 
     def act(self, situation: Situation, agents: Ints, rng: np.random.Generator) -> Floats:
         motors = np.empty((len(agents), self.motors.shape[1]))
         draws = rng.random((len(agents), 2))
         _sample(situation.features, agents, self.used, self.weights, *self._tree, draws, motors)
+        if self.steering is not None:
+            motors[:, -1] += situation.features[agents] @ self.steering
         return motors
 
     def check_against(self, features: int, motors: int) -> None:
@@ -67,6 +73,8 @@ class NeighbourController:
             raise ValueError("a controller uses a feature that there is not")
         if not (np.isfinite(self.weights).all() and np.isfinite(self.examples).all()):
             raise ValueError("a controller's examples are not numbers")
+        if self.steering is not None and (self.steering.shape != (features,) or not np.isfinite(self.steering).all()):
+            raise ValueError("a controller's steering is not a number for each feature")
 
     @cached_property
     def _tree(self) -> _Tree:
@@ -117,10 +125,14 @@ def _grown(points: Floats) -> tuple[Ints, Floats, Ints, Ints]:
     return axes, cuts, children, members
 
 
-def neighbour_controller(features: Floats, motors: Floats, weights: Floats) -> NeighbourController:
+def neighbour_controller(
+    features: Floats, motors: Floats, weights: Floats, steering: Floats | None = None
+) -> NeighbourController:
     """From examples in random order, with a weight for every feature; those at 0 are dropped."""
-    used = np.flatnonzero(weights).astype(np.int64)
-    return NeighbourController(used, weights[used].astype(np.float64), features[:, used], motors.astype(np.float32))
+    used, motors = np.flatnonzero(weights).astype(np.int64), motors.astype(np.float32)
+    if steering is not None:
+        motors[:, -1] -= features @ steering
+    return NeighbourController(used, weights[used].astype(np.float64), features[:, used], motors, steering)
 
 
 @vector_kernel

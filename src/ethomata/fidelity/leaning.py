@@ -1,8 +1,9 @@
-"""Rebuild the controllers with more senses, and with examples chosen for where they lead.
+"""Rebuild the controllers with more senses, with steering, and with examples chosen for where they lead.
 
 A controller blurs its response to each sense, so in a closed loop agents drift: they gather less, or stay
-nearer to walls. The cure is to keep more of the examples after which the real agent moved the way that the
-run falls short, and fewer of the others. Every step that an agent makes is still one that was recorded.
+nearer to walls. One cure is to take the turn from a linear law of the bearings, and from the examples only what
+that leaves. Another is to keep more of the examples after which the real agent moved the way that the run falls
+short, and fewer of the others.
 """
 
 from collections.abc import Collection, Sequence
@@ -10,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ethomata.actions.features import COSINE, LOGARITHM, SINE
+from ethomata.actions.features import COSINE, LOGARITHM, NEAR_SINE, SINE, STEER, Features
 from ethomata.actions.neighbours import NeighbourController, neighbour_controller
 from ethomata.arrays import Floats, Ints
 from ethomata.fidelity.targets import ALIGNMENT, Target, measured
@@ -28,6 +29,7 @@ _MOST_POOLED = 5 * MOST_EXAMPLES
 _FEWEST_EXAMPLES = 200
 _MOST_LEAN = 2.0
 _MOST_ADDED = 12
+_RIDGE = 20.0
 
 
 class Examples:
@@ -50,6 +52,10 @@ class Examples:
                 self._weights[index] = np.zeros(learned.encoded.shape[1])
                 self._weights[index][action.controller.used] = action.controller.weights
         self._leads = {index: _leads(episodes, self._encoded, rows, targets) for index, rows in self._rows.items()}
+        self._steering = {
+            index: _steering(learned.machine.features, self._encoded[rows], self._motors[rows, -1])
+            for index, rows in self._rows.items()
+        }
         self._order = rng.permutation(MOST_EXAMPLES)
 
     def __bool__(self) -> bool:
@@ -60,7 +66,7 @@ class Examples:
         leads = np.concatenate(list(self._leads.values()))
         return leads.T @ leads / len(leads)
 
-    def machine(self, least_weights: Floats, leanings: Floats) -> Machine:
+    def machine(self, least_weights: Floats, leanings: Floats, steered: bool) -> Machine:
         """An example's odds of being kept are exp(its leads . leanings)."""
 
         def rebuilt(index: int) -> NeighbourController:
@@ -70,7 +76,8 @@ class Examples:
             # Evenly spaced draws, so that with no leaning no example is lost or doubled.
             kept = rows[np.searchsorted(odds, (self._order[self._order < count] + 0.5) * odds[-1] / count)]
             weights = np.maximum(self._weights[index], least_weights)
-            return neighbour_controller(self._encoded[kept], self._motors[kept], weights)
+            steering = self._steering[index] if steered else None
+            return neighbour_controller(self._encoded[kept], self._motors[kept], weights, steering)
 
         actions = list(self.original.actions)
         for index, controller in zip(self._rows, in_threads(rebuilt, self._rows), strict=True):
@@ -103,6 +110,16 @@ def features_about(machine: Machine, senses: Collection[str]) -> Floats:
         if placing[index] and things[source] == thing
     ]
     return np.isin(np.arange(len(placing)), chosen[:_MOST_ADDED]).astype(np.float64)
+
+
+def _steering(features: Features, encoded: Floats, turns: Floats) -> Floats:
+    """The slope of the turn on each feature that tells left from right, and 0 on the others."""
+    sided = np.isin(features.recipes[:, 0], (SINE, STEER, NEAR_SINE)) | (np.array(features.sources) == "turn")
+    inputs = encoded[:, sided].astype(np.float64)
+    inputs -= inputs.mean(0)
+    slopes = np.zeros(len(sided), np.float32)
+    slopes[sided] = np.linalg.solve(inputs.T @ inputs + _RIDGE * np.eye(sided.sum()), inputs.T @ turns)
+    return slopes
 
 
 def _leads(episodes: Episodes, encoded: Floats, rows: Ints, targets: Sequence[Target]) -> Floats:

@@ -1,4 +1,4 @@
-"""Choose the controllers' senses, weights and examples by short closed-loop runs. The work is bounded."""
+"""Choose the controllers' kind, senses, weights and examples by short closed-loop runs. The work is bounded."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ _FEWEST_ROWS = 2000
 _FEWEST_FRAMES, _MOST_FRAMES = 200, 1500
 # The work grows with the rows, up to these limits, so that few data are learned quickly.
 _STEPS_OF_A_TRIAL, _STEPS_OF_A_ROW, _MOST_TRIALS = 120_000, 5, 11
-_MOST_WORK, _LEAST_WORK, _WORK_OF_A_ROW = 1_800_000, 400_000, 20
+_MOST_WORK, _LEAST_WORK, _WORK_OF_A_ROW = 1_800_000, 200_000, 60
 _CLOSE_ENOUGH, _AIM = 0.07, 0.05
 _ADDED_WEIGHT = 0.7
 _BRIEF_BOUTS = 0.1
@@ -77,11 +77,13 @@ def _runs_allowed(trials: Trials, episodes: Episodes) -> int:
 
 
 def _search(pools: Sequence[Examples], missed: Floats, trials: Trials, runs: int, rng: np.random.Generator) -> Machine:
-    """Try the missed senses with each pool of examples. Then, round by round, lean towards what the runs fall short of,
-    and attend more to the thing that is worst reproduced."""
+    """Try the missed senses with steering and without, and the better with each pool of examples. Then, round by round,
+    lean towards what the runs fall short of, and attend more to the thing that is worst reproduced."""
     weights, leanings = _ADDED_WEIGHT * missed, np.zeros(2 * len(trials.targets))
-    tried = [(trials.run(pool.machine(weights, leanings), rng), pool) for pool in pools]
-    outcome, examples = min(tried, key=lambda pair: pair[0].loss)
+    tried = [(trials.run(pools[0].machine(weights, leanings, kind), rng), pools[0], kind) for kind in (False, True)]
+    steered = tried[1][0].loss < tried[0][0].loss
+    tried += [(trials.run(pool.machine(weights, leanings, steered), rng), pool, steered) for pool in pools[1:]]
+    outcome, examples, _ = min(tried, key=lambda one: one[0].loss)
     # Measures move together, so each is given only its own part of a step.
     apart = np.linalg.inv(examples.overlap() + 0.5 * np.eye(len(leanings)))
     rates, last = np.full(len(leanings), _FIRST_RATE), np.zeros(len(leanings))
@@ -95,9 +97,10 @@ def _search(pools: Sequence[Examples], missed: Floats, trials: Trials, runs: int
         if done >= _ROUNDS_OF_LEANING_ALONE:
             worst = trials.targets[int(outcome.distances.argmax())].name
             weights = weights * _MORE_ATTENTION ** features_about(examples.original, [worst])
-        outcome = trials.run(examples.machine(weights, leanings), rng)
+        outcome = trials.run(examples.machine(weights, leanings, steered), rng)
         history.append((outcome.loss, weights, leanings))
     # The best round was also a lucky one, so those nearly as good are averaged with it.
     history.sort(key=lambda entry: entry[0])
     near_best = [settings for loss, *settings in history[:3] if loss <= 1.3 * history[0][0]]
-    return examples.machine(*(np.mean(part, axis=0) for part in zip(*near_best, strict=True)))
+    weights, leanings = (np.mean(part, axis=0) for part in zip(*near_best, strict=True))
+    return examples.machine(weights, leanings, steered)

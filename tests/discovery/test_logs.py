@@ -31,6 +31,11 @@ def test_as_many_actions_are_given_as_were_asked_for(count):
     assert len(found_in(robot_log(0, 1500), count, outputs=OUTPUTS)[0]) == count
 
 
+def test_a_log_that_repeats_each_command_has_the_same_actions():
+    log = robot_log(1, 1200)[np.repeat(np.arange(1200), 3)]
+    assert adjusted_rand_score(log["action"], found_in(log, outputs=OUTPUTS)[1]) >= 0.95
+
+
 def test_the_seed_does_not_change_the_actions():
     log = robot_log(4, 1500)
     one, other = (ethomata.learn(log, no_labels=True, outputs=OUTPUTS, seed=seed).segment(log) for seed in (0, 7))

@@ -23,7 +23,7 @@ def scale_floors(motors: Floats, spatial: bool, share: float = 0.005) -> Floats:
         if not spatial and _is_setting(values, levels):
             floors[index] = DISCRETE
         else:
-            floors[index] = max(share * values.clip(*_bulk(values)).std(), 0.3 * np.diff(levels).min())
+            floors[index] = max(share * spread_of(values), 0.3 * np.diff(levels).min())
     if spatial and floors[1]:
         # Where agents only ever move forward, their sideways step is rounding error.
         floors[:2] = floors[:2].max()
@@ -37,10 +37,10 @@ def floors_of(layout: Layout, motors: Floats, share: float = 0.005) -> Floats:
     return floors
 
 
-def _bulk(values: Floats) -> tuple[float, float]:
-    """Limits that leave out wild readings, unless those are all that varies."""
+def spread_of(values: Floats) -> float:
+    """The standard deviation without wild readings, unless those are all that varies."""
     low, high = np.quantile(values, [0.002, 0.998])
-    return (low, high) if high > low else (-np.inf, np.inf)
+    return float((values.clip(low, high) if high > low else values).std())
 
 
 def _is_setting(values: Floats, levels: Floats) -> bool:

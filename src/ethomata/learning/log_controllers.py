@@ -40,9 +40,10 @@ class LogControllers:
         judged = judged[self._ages[judged] >= len(openings)]
         if len(judged) < 10 or (error := self._error(law, judged, rng)) < _NEGLIGIBLE:
             return law, openings
-        weights = learn_weights(
-            self._features, self._encoded[rest], np.nan_to_num(self._filled(rest)), rest, False, rng
-        )
+        motors = np.nan_to_num(self._filled(rest))
+        # Without a little blur, on/off motors match exactly and the metric's kernel has no width.
+        motors += 0.01 * motors.std(0) * rng.standard_normal(motors.shape)
+        weights = learn_weights(self._features, self._encoded[rest], motors, rest, False, rng)
         if self._error(self._examples(rest, weights), judged, rng) > _CLEARLY_BETTER * error:
             return law, openings
         return self._examples(rows[:_MOST_ROWS], weights), openings

@@ -45,7 +45,8 @@ class LawDetector:
 
     def likelihood(self, episodes: Episodes) -> Floats:
         motors = self.view.motors(episodes)
-        own = self.features.of_tracks(episodes.senses, motors[:, : len(episodes.layout.motors)], episodes.lengths)
+        recalled = self.view.recalled(motors, episodes.layout, episodes.lengths)
+        own = self.features.of_tracks(episodes.senses, recalled, episodes.lengths)
         return np.float32(self.weight) * log_densities(self.mixtures, own, motors)
 
     def check_against(self, layout: Layout, features: int, actions: int) -> None:

@@ -17,7 +17,7 @@ _REACH = 8
 _NOISE_RATIO = 8.0
 # Correlations of a step with the next, and the radians by which noise may throw a course before it matters.
 _JITTER, _STEADY, _COURSE_ERROR = -0.2, 0.4, 0.15
-_LONGEST_BY_CHANCE, _CREEP = 12, 0.1
+_LONGEST_BY_CHANCE, _LONGEST_PERIOD, _CREEP = 12, 10, 0.1
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,8 @@ class View:
     """Steps are divided by their animal's pace. Tracks that are `smoothed` become their Kalman-smoothed
     steps, and then how rough the raw ones are. Agents that are `headless` face the way that they last moved.
     The `numbers` of a log are its motors that are neither constant nor settings. They are held where at least
-    `shortest_hold` rows in a row are the same.
+    `shortest_hold` rows in a row are the same. A log that is written faster than its commands change repeats
+    each of them for up to `period` rows.
     """
 
     paces: Paces | None = None
@@ -33,10 +34,15 @@ class View:
     smoothed: bool = False
     numbers: tuple[int, ...] = ()
     shortest_hold: int = 2
+    period: int = 1
+
+    def check(self) -> None:
+        if not 1 <= self.period <= _LONGEST_PERIOD:
+            raise ValueError("a log's period is out of range")
 
     @property
     def blur(self) -> int:
-        return _REACH if self.smoothed else 1
+        return _REACH if self.smoothed else self.period
 
     def pace_of_tracks(self, episodes: Episodes) -> Floats:
         return self.paces.of_tracks(episodes) if self.paces else np.ones(len(episodes.lengths))
@@ -50,6 +56,11 @@ class View:
             return np.column_stack([episodes.motors, self._held(episodes)])
         motors = at_common_pace(episodes, self.pace_of_tracks(episodes)).motors
         return _smoothed(replace(episodes, motors=motors), self.headless) if self.smoothed else motors
+
+    def recalled(self, motors: Floats, layout: Layout, lengths: Ints) -> Floats:
+        """Of the view's `motors`, those that the laws remember. Delayed, a repeat cannot foretell itself."""
+        rows = np.arange(len(motors)) - np.minimum(frame_in_track(lengths), self.period - 1)
+        return motors[rows, : len(layout.motors)]
 
     def _held(self, episodes: Episodes) -> Floats:
         runs = _runs_of_equal_rows(episodes)
@@ -65,7 +76,11 @@ class View:
 def fit_view(episodes: Episodes) -> View:
     if not episodes.layout.spatial:
         numbers = np.flatnonzero(floors_of(episodes.layout, episodes.motors) > 0)
-        return View(numbers=tuple(numbers.tolist()), shortest_hold=_beyond_chance(_runs_of_equal_rows(episodes)))
+        runs = _runs_of_equal_rows(episodes)
+        # A few commands that alternate quickly are actions, and not repeats.
+        period = _period(runs) if any(len(np.unique(episodes.motors[:, one])) > 16 for one in numbers) else 1
+        shortest_hold = period * _beyond_chance(-(-runs // period))
+        return View(numbers=tuple(numbers.tolist()), shortest_hold=shortest_hold, period=period)
     headless = is_headless(episodes.motors)
     return View(fit_paces(episodes), headless, _is_jittery(episodes.motors, headless))
 
@@ -110,6 +125,12 @@ def _runs_of_equal_rows(episodes: Episodes) -> Ints:
     changed = (np.abs(np.diff(np.take_along_axis(motors, latest, 0), axis=0, prepend=np.nan)) > 0).any(1)
     changed[episodes.starts] = True
     return np.diff(np.flatnonzero(changed), append=len(motors))
+
+
+def _period(runs: Ints) -> int:
+    """The usual greatest length of the runs, if nearly all of them are short and yet longer than a row."""
+    low, high = np.quantile(runs, [0.2, 0.8], method="higher")
+    return int(high) if len(runs) >= 100 and low > 1 and high <= min(2 * low, _LONGEST_PERIOD) else 1
 
 
 def _beyond_chance(runs: Ints) -> int:

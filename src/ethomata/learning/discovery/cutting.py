@@ -25,7 +25,7 @@ class Sample:
     By row: `features`, `motors`, the `owners` (individuals) and the `labels`, -1 where there is none. The first
     `anchors` laws of any cut belong to the labels. `remembered` marks the features made of earlier motors.
     Each frame counts as `weight` of one, which is below 1 where neighbouring frames repeat their evidence.
-    Smoothing has spread each step over `blur` frames.
+    Smoothing or repeating has spread each step over `blur` frames.
     """
 
     features: Floats

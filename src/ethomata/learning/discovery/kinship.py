@@ -68,7 +68,8 @@ def _stages(cut: Cut, pairs: Bools) -> Iterator[tuple[int, int]]:
         stages = [one]
         for other in 2 * np.flatnonzero(pairs[one]).tolist():
             follows, near = cut.switches[stages, other].sum() > 0.6 * cut.bouts[other], cut.shortfalls[other, one] < 3
-            alike = (drifts[one] == drifts[other]).all() and (follows or near)
+            smooth = follows and _smooth_starts(cut, other, drifts[one] == 0).mean() > 0.5
+            alike = (drifts[one] == drifts[other]).all() and (smooth or near)
             if other not in stages and (alike or (follows and _carries_on(cut, other, near))):
                 stages.append(other)
                 yield one, other
@@ -76,13 +77,22 @@ def _stages(cut: Cut, pairs: Bools) -> Iterator[tuple[int, int]]:
 
 def _carries_on(cut: Cut, law: int, near: bool) -> bool:
     """Whether its bouts begin where the motors already were. One that holds a value must be the last of a stair."""
-    starts = cut.starts[(cut.path[cut.starts] == law) & ~cut.sample.firsts[cut.starts]]
-    numbers = cut.sample.floors > 0
-    first, last, earlier = (cut.sample.motors[np.maximum(starts - back, 0)][:, numbers] for back in (0, 1, 3))
-    smooth = ~(np.abs(first - earlier) > 4 * cut.laws[law].scales[numbers]).any(1)
+    smooth = _smooth_starts(cut, law)
     if _is_held(cut, law):
-        return bool(np.mean(smooth & (last == earlier).all(1)) > 0.9)
+        return bool(np.mean(smooth & (_before_bouts(cut, law, 1) == _before_bouts(cut, law, LAGS)).all(1)) > 0.9)
     return near and bool(smooth.mean() > 0.5)
+
+
+def _smooth_starts(cut: Cut, law: int, judged: Bools | bool = True) -> Bools:
+    """For each switch to the law, whether none of the `judged` continuous motors jumps."""
+    jumps = np.abs(_before_bouts(cut, law, 0) - _before_bouts(cut, law, LAGS))
+    return ~((jumps > 4 * cut.laws[law].scales[cut.sample.floors > 0]) & judged).any(1)
+
+
+def _before_bouts(cut: Cut, law: int, frames: int) -> Floats:
+    """The continuous motors so many frames before each switch to the law."""
+    starts = cut.starts[(cut.path[cut.starts] == law) & ~cut.sample.firsts[cut.starts]]
+    return cut.sample.motors[np.maximum(starts - frames, 0)][:, cut.sample.floors > 0]
 
 
 def _differing_by_noise(cut: Cut, pairs: Bools, actions: Ints) -> Iterator[tuple[int, int]]:

@@ -40,7 +40,8 @@ def draw_sample(episodes: Episodes, senses: Floats, view: View, kinds: int, most
         marked = np.where(labels == UNLABELLED, clusters, kinds + labels)
         starts, lengths = varied_stretches(marked, lengths, most_rows, np.where(labels == UNLABELLED, 1.0, 4.0))
     rows = rows_of_stretches(starts, lengths)
-    features = fit_features(layout, episodes.senses[rows], motors[rows, :width], lengths)
+    recalled = view.recalled(motors, layout, episodes.lengths)
+    features = fit_features(layout, episodes.senses[rows], recalled[rows], lengths)
     # Smoothed motors foretell themselves in every action alike, and an earlier setting would foretell a switch.
     forgotten = [
         name for name, floor in zip(layout.motor_names, floors, strict=False) if view.smoothed or floor == DISCRETE
@@ -50,7 +51,7 @@ def draw_sample(episodes: Episodes, senses: Floats, view: View, kinds: int, most
     # A stretch keeps the motors that came before it, or its start would look like a switch.
     lead = np.minimum(starts - episodes.starts[episodes.tracks[starts]], LAGS)
     led = rows_of_stretches(starts - lead, lengths + lead)
-    encoded = features.of_tracks(episodes.senses[led], motors[led, :width], lengths + lead)
+    encoded = features.of_tracks(episodes.senses[led], recalled[led], lengths + lead)
     sample = Sample(
         features=encoded[frame_in_track(lengths + lead) >= np.repeat(lead, lengths + lead)],
         motors=motors[rows],
@@ -61,6 +62,7 @@ def draw_sample(episodes: Episodes, senses: Floats, view: View, kinds: int, most
         remembered=np.array(features.lags, np.int64) > 0,
         spatial=layout.spatial,
         anchors=len(episodes.label_names),
+        weight=1 / view.period,
         blur=view.blur,
     )
     return Drawn(sample, clusters[rows], view, features)

@@ -25,7 +25,7 @@ def search(sample: Sample, kinds: Ints, count: int | None, rounds: int) -> Cut:
     """Laws for `count` actions, or for as many as are worth it, starting from the rows' `kinds`."""
     path = np.where(sample.labels < 0, kinds + sample.anchors, sample.labels)
     cut = _started(sample, path)
-    if (weight := frame_weight(cut)) < _NEARLY_INDEPENDENT:
+    if (weight := frame_weight(cut)) < min(_NEARLY_INDEPENDENT, sample.weight):
         sample = replace(sample, weight=weight)
         cut = _started(sample, path)
     best = cut = _merged(cut, count)

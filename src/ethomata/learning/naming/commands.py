@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ethomata.actions.columns import Column
+from ethomata.actions.resolution import spread_of
 from ethomata.actions.stretches import correlation, trend
 from ethomata.arrays import Floats
 from ethomata.learning.naming.sketch import Bouts, Sketch, known, rounded
@@ -49,28 +50,32 @@ def _remark(episodes: Episodes, index: int, whole: Floats, bouts: Bouts) -> _Rem
     seen = known(values)
     if column.levels or np.isin(whole, (0, 1)).all():
         return _setting(column, seen)
-    name, level, spread = column.name, float(np.median(seen)), float(whole.std())
+    name, level, spread = column.name, float(np.median(seen)), spread_of(whole)
+    # A servo's 1480 and 1520 need more digits than a wheel's 0.3 and 0.7.
+    digits = 2 + int(np.log10(max(abs(level) / spread, 1)))
     rest = 0.0 if whole.min() <= 0 <= whole.max() else float(np.median(whole))
     offset, activity = (
         abs(level - rest) / spread,
         float(np.subtract(*np.quantile(seen, [0.84, 0.16]))) / 2 / spread,
     )
     if np.mean(seen == level) > 0.8:
-        return _Remark(offset, name, rounded(level), f"holds {rounded(level, 3)}")
+        return _Remark(offset, name, rounded(level, digits), f"holds {rounded(level, digits + 1)}")
     firsts = np.cumsum(bouts.lengths) - bouts.lengths
     links = [correlation(sense, values) for sense in episodes.senses[bouts.rows].T]
     if abs(slope := trend(values, bouts.lengths)) > 0.6:
         word = "rising" if slope > 0 else "falling"
-        start, end = (rounded(float(np.median(known(values[rows])))) for rows in (firsts, firsts + bouts.lengths - 1))
+        start, end = (
+            rounded(float(np.median(known(values[rows]))), digits) for rows in (firsts, firsts + bouts.lengths - 1)
+        )
         return _Remark(offset + 2 * activity, name, word, f"goes from {start} to {end}")
     if links and abs(link := max(links, key=abs)) > 0.6:
         sense = episodes.layout.senses[links.index(link)].name
         phrase = f"moves {'with' if link > 0 else 'against'} {sense} (correlation {link:.2f})"
         return _Remark(offset + 2 * activity, name, f"following {sense}", phrase)
-    phrase = f"varies about {rounded(level)} (sd {rounded(float(seen.std()))})"
+    phrase = f"varies about {rounded(level, digits)} (sd {rounded(float(seen.std()))})"
     if activity > offset:
         return _Remark(activity * (activity > 0.2), name, "varying", phrase)
-    return _Remark(offset * (offset > 0.2), name, f"near {rounded(level)}", phrase)
+    return _Remark(offset * (offset > 0.2), name, f"near {rounded(level, digits)}", phrase)
 
 
 def _setting(column: Column, seen: Floats) -> _Remark:

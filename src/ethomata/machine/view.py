@@ -123,8 +123,7 @@ def _runs_of_equal_rows(episodes: Episodes) -> Ints:
     motors = episodes.motors
     latest = np.maximum.accumulate(np.where(np.isnan(motors), 0, np.arange(len(motors))[:, None]))
     changed = (np.abs(np.diff(np.take_along_axis(motors, latest, 0), axis=0, prepend=np.nan)) > 0).any(1)
-    changed[episodes.starts] = True
-    return np.diff(np.flatnonzero(changed), append=len(motors))
+    return np.diff(np.union1d(np.flatnonzero(changed), episodes.starts), append=len(motors))
 
 
 def _period(runs: Ints) -> int:

@@ -25,8 +25,9 @@ from ethomata.world.episodes import UNLABELLED, Episodes
 
 _SAMPLE_ROWS, _CHECK_ROWS = 16_000, 6000
 _ROWS_PER_FIT = 4000
-# Behaviour is new if every labelled action explains it worse by this many nats a frame, on this many frames.
-_UNLIKE, _FEWEST_NEW_FRAMES = 1.5, 30
+# Behaviour is new if every labelled action explains it worse by this many weighted nats a frame, on this many
+# frames, and if it makes up less than this share of the frames that bear the likeliest label.
+_UNLIKE, _FEWEST_NEW_FRAMES, _MODE_SHARE = 0.85, 30, 0.15
 
 
 def discover_actions(
@@ -110,12 +111,16 @@ def _without_lookalikes(cut: Cut, actions: Ints) -> Ints:
     """Each discovered action that resembles a labelled one becomes a mode of it."""
     anchors, shortfall, actions = cut.sample.anchors, cut.shortfalls, actions.copy()
     labelled_laws = np.flatnonzero(actions < anchors)
+    unheld = sticky_path(cut.evidence, cut.sample.lengths)
     for action in range(anchors, actions.max() + 1):
         members = actions == action
         frames = cut.frames[members]
         apart = frames @ shortfall[members][:, labelled_laws] / max(frames.sum(), 1)
-        if apart.min() < _UNLIKE or frames.sum() < _FEWEST_NEW_FRAMES:
-            actions[members] = actions[labelled_laws[apart.argmin()]]
+        nearest = actions[labelled_laws[apart.argmin()]]
+        taken = members[unheld[cut.sample.labels == nearest]]
+        alike = cut.sample.weight * apart.min() < _UNLIKE or taken.sum() > _MODE_SHARE * len(taken)
+        if alike or frames.sum() < _FEWEST_NEW_FRAMES:
+            actions[members] = nearest
     return np.unique(actions, return_inverse=True)[1]
 
 

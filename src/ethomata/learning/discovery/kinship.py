@@ -86,7 +86,7 @@ def _carries_on(cut: Cut, law: int, near: bool) -> bool:
 def _smooth_starts(cut: Cut, law: int, judged: Bools | bool = True) -> Bools:
     """For each switch to the law, whether none of the `judged` continuous motors jumps."""
     jumps = np.abs(_before_bouts(cut, law, 0) - _before_bouts(cut, law, LAGS))
-    return ~((jumps > 4 * cut.laws[law].scales[cut.sample.floors > 0]) & judged).any(1)
+    return np.asarray(~((jumps > 4 * cut.laws[law].scales[cut.sample.floors > 0]) & judged).any(1))
 
 
 def _before_bouts(cut: Cut, law: int, frames: int) -> Floats:

@@ -19,6 +19,7 @@ _PER_FRAME, _BEYOND_DOUBT = 0.06, 0.5
 _RISE_PER_FRAME, _RISE_PER_BOUT = 0.03, 2.0
 _NEARLY_INDEPENDENT = 0.7
 _TINY = 1 / 6
+_SETTLED = 0.005
 
 
 def search(sample: Sample, kinds: Ints, count: int | None, rounds: int) -> Cut:
@@ -32,7 +33,9 @@ def search(sample: Sample, kinds: Ints, count: int | None, rounds: int) -> Cut:
     for turn in range(1, rounds):
         # Senses that have nothing to do with the actions would hide a difference in the motors.
         cut = _merged(_started(sample, _split(cut, by_senses=turn % 2 == 0)), count)
-        best = max(best, cut, key=lambda one: (min(len(one), count or 0), _merit(one, count)))
+        last, best = best, max(best, cut, key=lambda one: (min(len(one), count or 0), _merit(one, count)))
+        if sample.remembered.all() and len(cut) == len(last) and abs(cut.score - last.score) < _SETTLED * len(sample):
+            break  # With no senses, the next round would split in the same way.
     return _filled(best, count or 1)
 
 

@@ -63,6 +63,18 @@ def test_a_rule_never_fires_without_its_trigger_or_its_sense(lost):
     assert np.isfinite(found["changed", "neighbour_distance"].value)
 
 
+def test_agents_begin_as_recorded_ones_did_and_a_knocked_out_trigger_has_no_say_in_it():
+    machine = blinker().machine
+    rest, walk = machine.switching.states
+    states = (
+        replace(rest, share=0.5, starts=1.0, holds={"crowded": 0.0}),
+        replace(walk, share=0.5, holds={"crowded": 1}),
+    )
+    model = ethomata.Model(replace(machine, switching=replace(machine.switching, states=states, rules=())))
+    found = experiment(model, agents=50, knock_out="crowded", frames=10, replicates=4)
+    assert found["control", "time_in.walk"].value > 0.95 and found["changed", "time_in.walk"].value < 0.2
+
+
 def test_two_models_in_one_world_each_run_their_own_agents():
     found = experiment(blinker(), agents=5, rival=blinker(0.1), rivals=2, frames=300, replicates=4, tracks=True)
     assert (found["changed", "speed"].value, found["rival", "speed"].value) == pytest.approx((0.5, 0.05), rel=0.15)

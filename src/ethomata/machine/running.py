@@ -13,6 +13,9 @@ from ethomata.machine.machine import Machine
 from ethomata.machine.tables import action_weights, rule_tables
 from ethomata.world.triggers import NO, YES, Triggers
 
+# How much more it counts that tracks began in a state than that they spent their time in it.
+_BEGINNINGS = 4.0
+
 
 class Decision(NamedTuple):
     """By agent: the `motors`, whether it tries to `pick_up` and to `let_go`, and the action that chose them."""
@@ -78,9 +81,9 @@ class Agents:
         self._earlier = np.concatenate([motors / self._gains, self._earlier[:, : (LAGS - 1) * self._width]], axis=1)
 
     def _first_states(self, answers: Ints) -> Ints:
-        """Drawn by each state's share, and by how usual these answers are in it."""
+        """Drawn by how often tracks began in each state, by its share, and by how usual these answers are in it."""
         holds = self._tables.holds.clip(1e-5, 1 - 1e-5)
-        shares = np.array([state.share for state in self.machine.switching.states])
+        shares = np.array([state.share + _BEGINNINGS * state.starts for state in self.machine.switching.states])
         fit = np.log(shares + 1e-12) + (answers == YES) @ np.log(holds).T + (answers == NO) @ np.log1p(-holds).T
         return (fit + self.rng.gumbel(size=fit.shape)).argmax(1)
 

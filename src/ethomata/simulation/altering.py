@@ -46,7 +46,7 @@ def altered(machine: Machine, knock_out: Sequence[str], rules: Mapping[str, floa
         if name in switching.triggers:
             idle = ", which no rule uses" * (name in switching.idle_triggers)
             changes.append(f'the trigger "{name}" knocked out{idle}')
-            switching = replace(switching, rules=tuple(rule for rule in switching.rules if rule.when != name))
+            switching = _without_trigger(switching, name)
         elif name in senses:
             changes.append(f"the sense of {name} knocked out")
             lost |= senses[name]
@@ -54,6 +54,12 @@ def altered(machine: Machine, knock_out: Sequence[str], rules: Mapping[str, floa
             known = [*switching.triggers, *senses]
             raise InputError(f'There is no trigger or sense "{name}" to knock out. {suggestion(name, known)}')
     return Altered(replace(machine, switching=switching), lost, tuple(changes))
+
+
+def _without_trigger(switching: Switching, name: str) -> Switching:
+    """It fires no rule, and has no say in an agent's first state."""
+    states = tuple(replace(state, holds={**state.holds, name: 0.5}) for state in switching.states)
+    return replace(switching, states=states, rules=tuple(rule for rule in switching.rules if rule.when != name))
 
 
 def _knockable(columns: Sequence[Column]) -> dict[str, dict[str, float]]:

@@ -143,6 +143,19 @@ def test_one_missed_switch_makes_no_trigger():
     assert {each.sense for each in learned(true, {"light": light, "mark": mark}).thresholds} == {"light"}
 
 
+def test_what_is_gained_is_named_before_what_is_lost_with_it():
+    ends = np.where(np.arange(40) == 17, "roam", "carry")
+    actions = np.concatenate(
+        [
+            ["roam"] * (20 + 7 * k % 31) + ["chase"] * (9 + 5 * k % 23) + [end] * (9 + 11 * k % 29)
+            for k, end in enumerate(ends)
+        ]
+    )
+    senses = {"seen": actions == "chase", "held": actions == "carry"}
+    chases = {way[1:] for way in ways(learned(actions, senses)) if way[0] == "chase"}
+    assert chases == {("carry", "held"), ("roam", "not_seen")}
+
+
 def test_a_state_that_waits_on_its_trigger_gets_a_way_back():
     phase = np.cumsum(DRAWS < 0.1) % 6
     senses = {"sees": np.isin(phase, [2, 3]), "holds": phase == 4}

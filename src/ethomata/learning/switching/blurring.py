@@ -52,7 +52,7 @@ def _only_excuses(cases: Cases, ranks: Ints, moved: Bools) -> bool:
     bouts = np.unique(cases.rows[held] - cases.history.ages[cases.rows[held]])
     expected = rates[ranks[moved & ~held]].sum()
     ordinary = abs(cases.leaves[moved].sum() - expected) < _ORDINARY * np.sqrt(expected + 1)
-    return bool(0 < len(bouts) < _FEWEST_BOUTS and ordinary)
+    return bool(0 < len(bouts) < _FEWEST_BOUTS and ordinary and cases.leaves[moved].mean() < _EAGER)
 
 
 def _alike(history: History, one: Condition, other: Condition) -> bool:

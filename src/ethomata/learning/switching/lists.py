@@ -186,7 +186,25 @@ def _plainest(cases: Cases, fixed: Conditions, conditions: Conditions) -> Condit
     The other way round, "target gone" takes the exits of "picked it up", and hides its own few errors in them.
     """
     scores, order = Scores(cases, _questions(conditions), fixed), tuple(sorted(conditions, key=_of_absence))
-    return order if scores(order) > scores(conditions) - _ALIKE else conditions
+    return _with_presence(cases, fixed, order if scores(order) > scores(conditions) - _ALIKE else conditions)
+
+
+def _with_presence(cases: Cases, fixed: Conditions, conditions: Conditions) -> Conditions:
+    """Where "target gone" leads two ways, "picked it up" goes before it free of charge if it marks the main one."""
+    setting = cases.history.setting
+    present = [
+        *(Question("given", name) for name in setting.given),
+        *(probe for probe in setting.probes if probe.kind == "flag"),
+    ]
+    for rank in [rank for rank, condition in enumerate(conditions) if _of_absence(condition)]:
+        fired = cases.where(cases.leaves & (cases.ranks((*fixed, *conditions)) == len(fixed) + rank))
+        main = fired.targets == np.bincount(fired.targets, minlength=1).argmax()
+        for question in present if not main.all() else ():
+            longer = (*conditions[:rank], (question,), *conditions[rank:])
+            marks = np.array_equal(fired.answers(question), main)
+            if marks and list_fit(cases, (*fixed, *longer)) > list_fit(cases, (*fixed, *conditions)) - _ALIKE:
+                return longer
+    return conditions
 
 
 def _of_absence(condition: Condition) -> bool:

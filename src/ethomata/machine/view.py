@@ -137,7 +137,7 @@ def _beyond_chance(runs: Ints) -> int:
     counts = np.bincount(runs, minlength=5)
     if not counts[2]:
         return 2
-    repeating = min(counts[2:5].sum() / counts[1:4].sum(), 0.9)
+    repeating = min(max(counts[2:5].sum() / counts[1:4].sum(), counts[3:5].sum() / (counts[2:4].sum() + 5)), 0.9)
     return min(3 + int(np.log(10 * counts[2]) / -np.log(repeating)), _LONGEST_BY_CHANCE)
 
 
@@ -148,11 +148,8 @@ def _is_jittery(motors: Floats, headless: bool) -> bool:
     correlations = np.array([_repetition(column)[0] for column in cancelling_steps(motors, headless).T])
     if correlations.min() < _JITTER and correlations.max() < _STEADY:
         return True
-    if headless:
-        correlation, covariance = _repetition(motors[:, 2])
-        return covariance < -(_COURSE_ERROR**2) and correlation < -max(0.1, 3 / np.sqrt(len(motors)))
-    forward, sideways = np.nansum(np.abs(motors[:, :2]), axis=0)
-    return bool(correlations[1] < _JITTER and sideways > 0.1 * forward)
+    correlation, covariance = _repetition(motors[:, 2])
+    return headless and covariance < -(_COURSE_ERROR**2) and correlation < -max(0.1, 3 / len(motors) ** 0.5)
 
 
 def _repetition(column: Floats) -> tuple[float, float]:

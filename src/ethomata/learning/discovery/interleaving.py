@@ -10,9 +10,9 @@ import numpy as np
 from ethomata.arrays import Bools, Floats, Ints
 from ethomata.learning.discovery.cutting import Cut
 
-# An action comes in bouts if its chance at one frame foretells that at the next: by this correlation, and in
-# this many frames more than chance gives.
-_LASTING, _BY_CHANCE = 0.1, 3.0
+# An action comes in bouts if its chance at a frame foretells that at later ones: by this correlation, and in this
+# many frames more than luck gives. A brief one shows strongly at the next frame, a faint one weakly over several.
+_LASTING, _BY_LUCK, _FRAMES = np.array([0.1, 0.04]), np.array([3.0, 0.6]), 8
 
 
 def interleaved(cut: Cut, pairs: Bools, actions: Ints) -> Iterator[tuple[int, int]]:
@@ -48,5 +48,8 @@ def _come_in_bouts(cut: Cut, chances: Floats, actions: Ints, group: list[int]) -
         belonging = shares[:, None] * densities / (shares @ densities)
         shares = belonging.mean(1)
     excess, stride = belonging - shares[:, None], cut.sample.stride
-    foretold = (excess[:, stride:] * excess[:, :-stride]).sum(1)
-    return bool((foretold > _LASTING * (excess**2).sum(1) + _BY_CHANCE * stride).any())
+    foretold = np.array(
+        [np.einsum("ar,ar->a", excess[:, lag:], excess[:, :-lag]) for lag in range(stride, stride + _FRAMES)]
+    )
+    needed = np.outer((excess**2).sum(1), _LASTING) + _BY_LUCK * stride
+    return bool((np.column_stack([foretold[0], foretold.mean(0)]) > needed).any())

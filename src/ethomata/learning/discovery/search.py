@@ -9,7 +9,7 @@ from ethomata.arrays import Ints
 from ethomata.learning.discovery.cutting import Cut, Sample, decoded, frame_weight, improved
 from ethomata.learning.discovery.kinship import actions_of
 from ethomata.learning.discovery.merging import Move, moves
-from ethomata.learning.discovery.seeding import window_clusters
+from ethomata.learning.discovery.seeding import setting_kinds, window_clusters
 from ethomata.learning.options import MAX_STATES
 
 SEEDS = 16
@@ -122,6 +122,9 @@ def _split(cut: Cut, by_senses: bool) -> Ints:
     path, parts = cut.path.copy(), max(2, min(4, SEEDS // len(cut)))
     for law in range(len(cut)):
         rows, kinds = _parts(cut, law, parts, by_senses)
+        # A setting that lasts for less than a window shows in no cluster of windows.
+        settings = setting_kinds(cut.sample.motors[rows], cut.sample.floors, parts)
+        kinds = np.where(settings > 0, parts + settings, kinds)
         path[rows[kinds > 0]] = path.max() + kinds[kinds > 0]
     return np.where(cut.sample.labels < 0, path, cut.sample.labels)
 

@@ -22,6 +22,14 @@ def window_clusters(motors: Floats, senses: Floats, floors: Floats, lengths: Int
     return np.repeat(_clusters(traits, count), sizes)
 
 
+def setting_kinds(motors: Floats, floors: Floats, count: int) -> Ints:
+    """For each row, how rare its discrete motors are together: 0 for the commonest, and at most `count` - 1."""
+    _, kinds, sizes = np.unique(
+        np.nan_to_num(motors[:, floors == DISCRETE]), axis=0, return_inverse=True, return_counts=True
+    )
+    return np.argsort(np.argsort(-sizes, kind="stable"))[kinds.ravel()].clip(max=count - 1)
+
+
 def varied_stretches(kinds: Ints, lengths: Ints, most_rows: int, wanted: Floats) -> tuple[Ints, Ints]:
     """Starts and lengths of stretches with about equally many rows of each kind, so that rare ones are kept."""
     starts, sizes = cut_evenly(lengths, _STRETCH)

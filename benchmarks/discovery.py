@@ -210,9 +210,14 @@ def speed():
         for rows in (1000, 10_000, 100_000):
             (log := robot_log(100, rows)).write_csv(path := Path(folder) / "log.csv")
             times[rows] = seconds(path, "--outputs", ",".join(OUTPUTS))
+        walked = {}
+        for frames in (1000, 10_000, 100_000):
+            walk(np.random.default_rng(0), GAITS, frames).write_csv(path := Path(folder) / "walk.csv")
+            walked[frames] = seconds(path)
         bees = min(seconds(*BEES, "--study", DATA / "honeybee" / "study.toml") for _ in range(2))
-    print(f"The whole `learn`, warm: honeybee {bees:.1f} s; {times[10_000]:.1f} s on 10,000 rows, ", end="")
-    print(f"{times[100_000]:.1f} s on 100,000")
+    print(f"The whole `learn`, warm: honeybee {bees:.1f} s")
+    for name, own in {"a walk": walked, "a log": times}.items():
+        print(f"  {name}: {own[10_000]:.1f} s on 10,000 rows, {own[100_000]:.1f} s on 100,000")
     if WITH_PEERS:
         began = time.perf_counter()
         by_hmmlearn(standardised(log[OUTPUTS].to_numpy()), None, 6)

@@ -1,12 +1,14 @@
 """Actions are found in tracks, whatever their scale and their tracking noise."""
 
 import numpy as np
+import polars as pl
 import pytest
 from discovery.finding import found_in
 from sklearn.metrics import adjusted_rand_score
 
 import ethomata
 from benchmarks.made_logs import GAITS, walk, walks
+from ethomata.examples import foraging
 from ethomata.machine.view import kalman_smoothed
 
 
@@ -43,3 +45,11 @@ def test_the_smoother_agrees_with_least_squares_away_from_the_ends():
     exact = np.diff(np.linalg.solve(np.eye(200) + 8 * bends.T @ bends, places))
     ours = kalman_smoothed(np.diff(places)[:, None], np.array([199]))[:, 0]
     np.testing.assert_allclose(ours[20:-20], exact[20:-20], atol=0.06)
+
+
+def test_the_rare_approach_to_a_target_is_found_among_foragers():
+    tracks = foraging.record(["run"], np.random.default_rng(0), 2500)
+    names, path = found_in(tracks, study=foraging.STUDY)
+    truth = tracks.filter(kind="agent").sort(pl.col("id").cast(pl.String), "frame")["action"]
+    assert adjusted_rand_score(truth, path) >= 0.95
+    assert np.mean(path[truth == "to_target"] == names.index("fast, towards target")) > 0.9

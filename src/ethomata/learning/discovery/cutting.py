@@ -16,6 +16,7 @@ from ethomata.learning.labelled import clamped
 _PLAIN_SWITCH, _WARY_SWITCH = 5.0, 8.0
 _FEWEST_FRAMES = 6
 _MOST_REPEATS = 3.0
+_CUE_FRAMES, _CUE_SPREADS = 6, 2.0
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,21 @@ class Cut:
     @cached_property
     def bouts(self) -> Ints:
         return np.bincount(self.path[self.starts], minlength=len(self))
+
+    @cached_property
+    def cued(self) -> Bools:
+        """By law, whether most of its bouts begin with the same great change in a sense, as on seeing a target."""
+        senses, sizes = self.sample.features, np.diff(self.starts, append=len(self.path))
+        changes = (
+            senses[self.starts + np.minimum(sizes // 2, _CUE_FRAMES)] - senses[(self.starts - _CUE_FRAMES).clip(0)]
+        )
+        members = np.eye(len(self))[self.path[self.starts]].T
+        rises, falls = (members @ (sign * changes[:, ~self.sample.remembered] > _CUE_SPREADS) for sign in (1, -1))
+        return np.maximum(rises, falls).max(1, initial=0) > np.maximum(0.7 * self.bouts, 3)
+
+    @property
+    def uncued_bouts(self) -> Ints:
+        return self.bouts * ~self.cued
 
     @cached_property
     def own(self) -> Floats:

@@ -37,7 +37,7 @@ def _kin(cut: Cut, actions: Ints) -> Iterator[tuple[int, int]]:
     yield from _lookalikes(cut, lasting)
     yield from _stages(cut, lasting)
     yield from _differing_by_noise(cut, lasting, actions)
-    yield from interleaved(cut, comparable, actions)
+    yield from interleaved(cut, comparable & ~cut.cued & ~cut.cued[:, None], actions)
 
 
 def _flinches(cut: Cut, brief: Bools, comparable: Bools) -> Iterator[tuple[int, int]]:

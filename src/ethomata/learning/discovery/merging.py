@@ -17,7 +17,7 @@ _NEAREST = 3
 class Move(NamedTuple):
     """The `loss` is net of the switches and parameters saved.
 
-    `price`, `frames` and `bouts` are those of the law that goes.
+    `price`, `frames` and `bouts` (those that no sense cues) are those of the law that goes.
     """
 
     loss: float
@@ -49,7 +49,7 @@ def _deletions(cut: Cut) -> Iterator[Move]:
     heirs = np.repeat(totals.argmax(1), np.diff(cut.starts, append=len(cut.path)))
     for index in range(cut.sample.anchors, len(cut)):
         price, path = cut.sample.price(cut.fits[index]), np.where(cut.path == index, heirs, cut.path)
-        yield Move(losses[index] - price, price, cut.frames[index], cut.bouts[index], path, cut.laws)
+        yield Move(losses[index] - price, price, cut.frames[index], cut.uncued_bouts[index], path, cut.laws)
 
 
 def _estimated_mergers(cut: Cut) -> Iterator[tuple[float, int, int]]:
@@ -93,7 +93,9 @@ def _merger(cut: Cut, one: int, other: int) -> Move:
     loss = cut.own[rows].sum() - density.sum() - _switches_saved(cut, one, other) - saved
     laws = [fit.law if index == one else old for index, old in enumerate(cut.laws)]
     smaller = min(one, other, key=lambda law: cut.frames[law])
-    return Move(float(loss), sample.price(cut.fits[smaller]), cut.frames[smaller], cut.bouts[smaller], path, laws)
+    return Move(
+        float(loss), sample.price(cut.fits[smaller]), cut.frames[smaller], cut.uncued_bouts[smaller], path, laws
+    )
 
 
 def _switches_saved(cut: Cut, one: int, other: int) -> float:

@@ -110,7 +110,7 @@ def _merit(cut: Cut, count: int | None) -> float:
     actions = actions_of(cut)
     ranks = 1 + np.argsort(np.argsort(-np.bincount(actions, cut.frames), kind="stable"))[actions]
     laws = np.argsort(-cut.frames, kind="stable")[1:]
-    return cut.score - sum(_bar(cut.sample, ranks[law], cut.frames[law], cut.bouts[law]) for law in laws)
+    return cut.score - sum(_bar(cut.sample, ranks[law], cut.frames[law], cut.uncued_bouts[law]) for law in laws)
 
 
 def _made(cut: Cut, move: Move) -> Cut:

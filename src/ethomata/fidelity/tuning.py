@@ -20,7 +20,9 @@ _FEWEST_FRAMES, _MOST_FRAMES = 200, 1500
 _STEPS_OF_A_TRIAL, _STEPS_OF_A_ROW, _MOST_TRIALS = 120_000, 5, 11
 _MOST_WORK, _LEAST_WORK, _WORK_OF_A_ROW = 1_800_000, 200_000, 60
 _CLOSE_ENOUGH, _AIM = 0.07, 0.05
-_ADDED_WEIGHT = 0.7
+_ADDED_WEIGHT = 1.0
+# Where the turn is far from linear, steering adds noise that leaning cannot undo, so it must win clearly.
+_GAIN_OF_STEERING = 0.7
 _BRIEF_BOUTS = 0.1
 _FIRST_RATE = 0.35
 _ROUNDS_OF_LEANING_ALONE, _MORE_ATTENTION = 2, 1.4
@@ -80,15 +82,15 @@ def _search(pools: Sequence[Examples], missed: Floats, trials: Trials, runs: int
     """Try the missed senses with steering and without, and the better with each pool of examples. Then, round by round,
     lean towards what the runs fall short of, and attend more to the thing that is worst reproduced."""
     weights, leanings = _ADDED_WEIGHT * missed, np.zeros(2 * len(trials.targets))
-    tried = [(trials.run(pools[0].machine(weights, leanings, kind), rng), pools[0], kind) for kind in (False, True)]
-    steered = tried[1][0].loss < tried[0][0].loss
-    tried += [(trials.run(pool.machine(weights, leanings, steered), rng), pool, steered) for pool in pools[1:]]
-    outcome, examples, _ = min(tried, key=lambda one: one[0].loss)
+    kinds = [trials.run(pools[0].machine(weights, leanings, steered), rng) for steered in (False, True)]
+    steered = kinds[1].loss < _GAIN_OF_STEERING * kinds[0].loss
+    outcomes = [kinds[steered], *(trials.run(pool.machine(weights, leanings, steered), rng) for pool in pools[1:])]
+    outcome, examples = min(zip(outcomes, pools, strict=True), key=lambda pair: pair[0].loss)
     # Measures move together, so each is given only its own part of a step.
     apart = np.linalg.inv(examples.overlap() + 0.5 * np.eye(len(leanings)))
     rates, last = np.full(len(leanings), _FIRST_RATE), np.zeros(len(leanings))
     history = [(outcome.loss, weights, leanings)]
-    for done in steps(range(runs - len(tried)), "Tuning the controllers by running them"):
+    for done in steps(range(runs - len(pools) - 1), "Tuning the controllers by running them"):
         if outcome.distances.max() <= _AIM:
             break
         wanted = apart @ outcome.shortfalls.ravel()

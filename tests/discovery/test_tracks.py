@@ -50,6 +50,6 @@ def test_the_smoother_agrees_with_least_squares_away_from_the_ends():
 def test_the_rare_approach_to_a_target_is_found_among_foragers():
     tracks = foraging.record(["run"], np.random.default_rng(0), 2500)
     names, path = found_in(tracks, study=foraging.STUDY)
-    truth = tracks.filter(kind="agent").sort(pl.col("id").cast(pl.String), "frame")["action"]
+    truth = pl.concat(tracks.filter(kind="agent").partition_by("id"))["action"]
     assert adjusted_rand_score(truth, path) >= 0.95
     assert np.mean(path[truth == "to_target"] == names.index("fast, towards target")) > 0.9

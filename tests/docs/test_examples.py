@@ -1,24 +1,28 @@
-"""The manual's `python` and `sh` blocks run, in order, in a folder of their own."""
+"""The manual's examples run, in order, in a folder of their own."""
 
 import re
 import shlex
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from ethomata.cli.main import main
+from ethomata.study.loading import load_study
 
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def run_page(name):
+def blocks_of(page, languages):
+    return re.findall(rf"^```({languages})\n(.*?)^```", (DOCS / page).read_text(encoding="utf-8"), re.M | re.S)
+
+
+def run_page(page, languages="python|sh", **given):
     """The names that the page's Python leaves behind."""
-    blocks = re.findall(r"^```(python|sh)\n(.*?)^```", (DOCS / name).read_text(encoding="utf-8"), re.M | re.S)
-    assert blocks
-    names = {"__name__": "__main__"}
-    for language, code in blocks:
+    names = {"__name__": "__main__", **given}
+    for language, code in blocks_of(page, languages):
         if language == "python":
-            exec(compile(code, name, "exec"), names)  # noqa: S102
+            exec(compile(code, page, "exec"), names)  # noqa: S102
             continue
         for line in code.replace("\\\n", " ").splitlines():
             program, *words = shlex.split(line, comments=True)
@@ -26,15 +30,32 @@ def run_page(name):
     return names
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return tmp_path
+    monkeypatch.syspath_prepend(tmp_path)
 
 
-def test_the_animal_tutorial_learns_the_rule_that_it_quotes(folder, capsys):
-    names = run_page("tutorial-animals.md")
+def test_the_animal_tutorial_runs_and_the_reference_pages_go_on_from_it(capsys):
+    assert run_page("tutorial-animals.md")["agent"].state == "to_base"
     assert "when sees_target, go to to_target at once" in capsys.readouterr().out
-    assert names["agent"].state == "to_base"
-    assert (folder / "report.html").stat().st_size > 100_000
+    assert Path("report.html").stat().st_size > 100_000
     assert len(run_page("python.md")["frames"]) == 12 * 2500
+
+
+def test_the_robot_tutorial_finds_the_plan_that_it_quotes_and_does_the_task(capsys):
+    assert run_page("tutorial-robots.md")["world"].collected >= 20
+    assert "drive -> brake -> lower -> lift" in capsys.readouterr().out
+
+
+def test_the_engine_page_recovers_its_made_up_truth():
+    names = run_page("engine.md")
+    agreement = (names["path"] == names["truth"]).mean()
+    assert max(agreement, 1 - agreement) > 0.98
+
+
+@pytest.mark.parametrize("page", ["study.md", "rules.md"])
+def test_every_study_in_the_manual_is_valid(page):
+    studies = [load_study(tomllib.loads(text)) for _, text in blocks_of(page, "toml")]
+    assert studies
+    assert all(study.triggers for study in studies)

@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import stats
 from switching.made_logs import episodes_of, plan, wander
 
+import ethomata
 from ethomata.actions.columns import Column
 from ethomata.actions.functions import FunctionController
-from ethomata.api.model import Model
 from ethomata.errors import InputError
-from ethomata.learning.options import Options
-from ethomata.learning.sampled import actions_from_controllers, machine_from_controllers
+from ethomata.learning.sampled import actions_from_controllers
 from ethomata.study.schema import Study
 
 RNG = np.random.default_rng(0)
@@ -47,7 +47,9 @@ def test_sampled_evidence_is_near_the_true_density():
 
 def test_a_machine_over_given_controllers_needs_no_labels_and_runs_them():
     laws = {"follow": steering(1), "flee": steering(-1)}
-    model = Model(machine_from_controllers(steered(), Study(), laws, Options()))
+    log = pl.DataFrame({"light": LIGHT, "steer": STEER})
+    model = ethomata.learn(log, inputs="light", outputs="steer", controllers=laws)
+    assert (model.segment(log)["action"].to_numpy() == ACTIONS).mean() > 0.95
     assert [state["share"] for state in model.to_dict()["states"]] == pytest.approx([0.5, 0.5], abs=0.03)
     agent = model.agent()
     steps = [(agent.step({"light": 2.0})["steer"], agent.action) for _ in range(600)]

@@ -3,7 +3,7 @@
 import hashlib
 import pickle
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ethomata.actions.functions import Law
 from ethomata.api import gathering
 from ethomata.api.calls import command_of, named
 from ethomata.api.gathering import Gathered, gather
@@ -22,6 +23,7 @@ from ethomata.fidelity.tuning import tuned
 from ethomata.learning.options import MAX_STATES, Options
 from ethomata.learning.pipeline import learn_machine
 from ethomata.learning.recounting import recounted, tally
+from ethomata.learning.sampled import machine_from_controllers
 from ethomata.learning.stages import Stages
 from ethomata.machine.machine import Machine
 from ethomata.progress import say
@@ -50,6 +52,7 @@ def learn(
     table: Literal["rules", "ranked", "unranked"] = "rules",
     search: Literal["grow", "em", "em+d"] = "grow",
     input_prior: bool = True,
+    controllers: Mapping[str, Law] | None = None,
     client: Cluster = None,
 ) -> Model:
     """Learn the actions in `files`, and the machine that switches between them.
@@ -59,6 +62,7 @@ def learn(
     states, actions: how many; chosen from the data if left out.
     inputs, outputs: a log's sense and motor columns; wildcards are allowed.
     table, search, input_prior: the variants of the published method.
+    controllers: the actions as Python functions, by name; only the switching between them is learned.
     client: a Dask client, or a scheduler's address, whose workers read and count the recordings.
     """
     if no_labels and labels is not None:
@@ -72,7 +76,7 @@ def learn(
         gathered = stages.run("reading", Gathered, lambda: gather(plan, world, seed, cluster))
         _check_enough(gathered.episodes)
         say(_what_is_used(gathered))
-        machine = _machine_of(gathered, options, stages)
+        machine = _machine_of(gathered, options, stages, controllers)
         if not gathered.whole:
             tallies = list(over_recordings(plan, partial(tally, machine), "Counting rules", cluster, aloud=False))
             machine = replace(machine, switching=recounted(machine.switching, tallies, np.random.default_rng(seed)))
@@ -110,12 +114,15 @@ def _identity(plan: list[Source], options: Options) -> Iterator[bytes]:
             yield str(error).encode()
 
 
-def _machine_of(gathered: Gathered, options: Options, stages: Stages) -> Machine:
+def _machine_of(gathered: Gathered, options: Options, stages: Stages, laws: Mapping[str, Law] | None) -> Machine:
     with own_threads_only():
-        learned = learn_machine(gathered.episodes, gathered.study, options, stages)
-        report_held_out(gathered.episodes, learned.held_out)
-        rng = np.random.default_rng(options.seed)
-        machine = stages.run("tuning", Machine, lambda: tuned(learned, gathered.episodes, gathered.starts, rng))
+        if laws is not None:
+            machine = machine_from_controllers(gathered.episodes, gathered.study, laws, options)
+        else:
+            learned = learn_machine(gathered.episodes, gathered.study, options, stages)
+            report_held_out(gathered.episodes, learned.held_out)
+            rng = np.random.default_rng(options.seed)
+            machine = stages.run("tuning", Machine, lambda: tuned(learned, gathered.episodes, gathered.starts, rng))
     training = replace(
         machine.training, version=__version__, frames=gathered.frames, fingerprints=gathered.fingerprints
     )

@@ -13,7 +13,7 @@ _MOTOR_WEIGHTS = (1.0, 0.5, 0.2, 0.05, 0.0)
 _WINDOW_WEIGHTS = (0.0, 0.5, 1.0)
 # A few bouts cannot tell blends apart, so a blend pays for its distance from this one, less as they grow.
 _EXPECTED = (0.5, 0.5)
-_CONVINCING_BOUTS = 6
+_CONVINCING_BOUTS = 3
 # The triggers of one frame all but repeat those of the last, so they must not count in full each time.
 _INPUT_WEIGHT = 0.3
 

@@ -120,3 +120,10 @@ def test_a_load_let_go_a_frame_before_the_switch_is_credited_to_the_next_action(
     handling[actions == 0, 1] = 0
     handling[[40, 120, 200, 280, 359], 1] = 1
     assert handling_rates(replace(episodes, handling=handling), actions, 2).tolist() == [[0, 0], [0, 1]]
+
+
+def test_an_agent_that_is_never_seen_adds_nothing_to_the_time_budget():
+    tracks = walkers()
+    absent = tracks.filter(id="a0").with_columns(id=pl.lit("ghost"), x=None, y=None, heading=None, action=None)
+    states = ethomata.learn(pl.concat([tracks, absent], how="vertical_relaxed")).to_dict()["states"]
+    assert [round(state["share"], 1) for state in states] == [0.5, 0.5]

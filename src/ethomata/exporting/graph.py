@@ -9,7 +9,7 @@ from ethomata.machine.machine import Machine
 from ethomata.machine.switching import Rule, State
 from ethomata.machine.wording import rule_in_words
 
-_WIDTH = 24
+_WIDTH, _JOINT = 24, "\x00"
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
@@ -71,7 +71,10 @@ def arrows_of(machine: Machine) -> list[Arrow]:
 
 
 def _wrapped(text: str) -> list[str]:
-    return textwrap.wrap(printable(text), _WIDTH, max_lines=4, placeholder="…") or [" "]
+    # A long name may break after an underscore: a mark stands in for a space there, and is taken out again.
+    words = (word.replace("_", f"_{_JOINT} ") if len(word) > _WIDTH else word for word in printable(text).split(" "))
+    lines = textwrap.wrap(" ".join(words), _WIDTH, max_lines=4, placeholder="…")
+    return [line.replace(f"{_JOINT} ", "").replace(_JOINT, "") for line in lines] or [" "]
 
 
 def _notes(state: State) -> list[str]:

@@ -9,7 +9,7 @@ from ethomata import iohmm
 from ethomata.arrays import Floats
 from ethomata.learning.labelled import clamped
 from ethomata.learning.switching.intervals import probability_interval, resampled
-from ethomata.machine.counting import counts_along
+from ethomata.machine.counting import counts_along, present_rows
 from ethomata.machine.decoding import problem_of
 from ethomata.machine.machine import Machine
 from ethomata.machine.segmenting import evidence_of
@@ -44,7 +44,7 @@ def tally(machine: Machine, recording: Recording) -> Tally:
     return Tally(
         np.add.reduceat(counts.fired, blocks),
         np.add.reduceat(counts.chances, blocks),
-        np.bincount(path, minlength=len(machine.switching.states)).astype(np.float64),
+        np.bincount(path[present_rows(episodes)], minlength=len(machine.switching.states)).astype(np.float64),
         float(iohmm.log_likelihood(*problem).sum()) + level,
     )
 

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ethomata import iohmm
-from ethomata.arrays import Floats, Ints
+from ethomata.arrays import Bools, Floats, Ints
+from ethomata.machine.channels import seen_rows
 from ethomata.machine.decoding import problem_of
 from ethomata.machine.switching import Switching
 from ethomata.machine.tables import rule_places, rule_tables
-from ethomata.world.episodes import Episodes
+from ethomata.world.episodes import UNLABELLED, Episodes
 from ethomata.world.triggers import NO, UNKNOWN, Triggers
 
 _PATHS = 4
@@ -52,6 +53,11 @@ def counts_along(switching: Switching, episodes: Episodes, path: Ints) -> RuleCo
     fired = np.zeros((tracks, len(sources) + 1))
     np.add.at(fired, (episodes.tracks[exits], rule_at[before[exits], ranks[exits], path[exits]]), 1)
     return RuleCounts(fired[:, :-1], chances.astype(np.float64), fired[:, -1])
+
+
+def present_rows(episodes: Episodes) -> Bools:
+    """The rows that count towards a time budget. A path runs on through lost frames, but only by guessing."""
+    return seen_rows(episodes) | (episodes.labels != UNLABELLED)
 
 
 def earlier_states(episodes: Episodes, path: Ints) -> tuple[Ints, Floats]:

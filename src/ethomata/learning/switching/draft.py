@@ -104,8 +104,8 @@ def assemble(draft: Draft, history: History) -> Assembled:
         for way, probability, fired, chances in estimates
     )
     shares, starts = (
-        np.bincount(path, minlength=history.states) / len(path)
-        for path in (history.path, history.path[setting.episodes.starts])
+        np.bincount(history.path[rows], minlength=history.states) / max(len(rows), 1)
+        for rows in (setting.present, setting.entries)
     )
     states = tuple(
         State(

@@ -10,7 +10,7 @@ import numpy as np
 
 from ethomata.arrays import Bools, Floats, Ints
 from ethomata.learning.switching.questions import Condition, Conditions, Question
-from ethomata.machine.counting import earlier_states
+from ethomata.machine.counting import earlier_states, present_rows
 from ethomata.world.episodes import Episodes
 from ethomata.world.perception import TIME_IN_STATE
 from ethomata.world.triggers import YES, Triggers
@@ -34,6 +34,15 @@ class Setting:
         if tracks >= _ENOUGH_TRACKS and self.episodes.lengths.max() <= rows / FOLDS:
             return self.episodes.tracks * min(tracks, _MOST_BLOCKS) // tracks
         return np.arange(rows) * _CUT_BLOCKS // rows
+
+    @cached_property
+    def present(self) -> Ints:
+        return np.flatnonzero(present_rows(self.episodes))
+
+    @cached_property
+    def entries(self) -> Ints:
+        """The first row at which each track is present."""
+        return self.present[np.diff(self.episodes.tracks[self.present], prepend=-1) > 0]
 
     @cached_property
     def folds(self) -> Ints:

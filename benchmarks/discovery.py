@@ -34,17 +34,18 @@ BEES = [DATA / "honeybee" / f"dance{number}.csv" for number in range(1, 7)]
 ELK_KILOMETRES = 0.355, 3.36
 
 
-def by_hmmlearn(values, lengths, count):
+def by_hmmlearn(values, lengths, count, implementation="scaling"):
+    """Its "scaling" implementation is the faster one. Where every start of that underflows, "log" is used."""
     best, path = -np.inf, np.zeros(len(values), int)
     for start in range(10):
         try:
-            model = GaussianHMM(count, "diag", n_iter=100, random_state=start, implementation="scaling")
+            model = GaussianHMM(count, "diag", n_iter=100, random_state=start, implementation=implementation)
             score = model.fit(values, lengths).score(values, lengths)
         except ValueError:
             continue  # This start collapsed.
         if score > best:
             best, path = score, model.predict(values, lengths)
-    return path
+    return by_hmmlearn(values, lengths, count, "log") if best == -np.inf and implementation != "log" else path
 
 
 def standardised(values):

@@ -24,8 +24,7 @@ _ADDED_WEIGHT = 1.0
 # Where the turn is far from linear, steering adds noise that leaning cannot undo, so it must win clearly.
 _GAIN_OF_STEERING = 0.7
 _BRIEF_BOUTS = 0.1
-_FIRST_RATE = 0.35
-_ROUNDS_OF_LEANING_ALONE, _MORE_ATTENTION = 2, 1.4
+_FIRST_RATE = 0.6
 _CLEAR_GAIN, _BUDGET_SLACK = 0.8, 0.03
 
 
@@ -80,7 +79,7 @@ def _runs_allowed(trials: Trials, episodes: Episodes) -> int:
 
 def _search(pools: Sequence[Examples], missed: Floats, trials: Trials, runs: int, rng: np.random.Generator) -> Machine:
     """Try the missed senses with steering and without, and the better with each pool of examples. Then, round by round,
-    lean towards what the runs fall short of, and attend more to the thing that is worst reproduced."""
+    lean towards what the runs fall short of."""
     weights, leanings = _ADDED_WEIGHT * missed, np.zeros(2 * len(trials.targets))
     kinds = [trials.run(pools[0].machine(weights, leanings, steered), rng) for steered in (False, True)]
     steered = kinds[1].loss < _GAIN_OF_STEERING * kinds[0].loss
@@ -89,20 +88,16 @@ def _search(pools: Sequence[Examples], missed: Floats, trials: Trials, runs: int
     # Measures move together, so each is given only its own part of a step.
     apart = np.linalg.inv(examples.overlap() + 0.5 * np.eye(len(leanings)))
     rates, last = np.full(len(leanings), _FIRST_RATE), np.zeros(len(leanings))
-    history = [(outcome.loss, weights, leanings)]
-    for done in steps(range(runs - len(pools) - 1), "Tuning the controllers by running them"):
+    history = [(outcome.loss, leanings)]
+    for _ in steps(range(runs - len(pools) - 1), "Tuning the controllers by running them"):
         if outcome.distances.max() <= _AIM:
             break
         wanted = apart @ outcome.shortfalls.ravel()
         rates = (rates * np.select([wanted * last > 0, wanted * last < 0], [1.35, 0.6], 1)).clip(max=1)
         leanings, last = leanings + rates * wanted, wanted
-        if done >= _ROUNDS_OF_LEANING_ALONE:
-            worst = trials.targets[int(outcome.distances.argmax())].name
-            weights = weights * _MORE_ATTENTION ** features_about(examples.original, [worst])
         outcome = trials.run(examples.machine(weights, leanings, steered), rng)
-        history.append((outcome.loss, weights, leanings))
+        history.append((outcome.loss, leanings))
     # The best round was also a lucky one, so those nearly as good are averaged with it.
     history.sort(key=lambda entry: entry[0])
-    near_best = [settings for loss, *settings in history[:3] if loss <= 1.3 * history[0][0]]
-    weights, leanings = (np.mean(part, axis=0) for part in zip(*near_best, strict=True))
-    return examples.machine(weights, leanings, steered)
+    near_best = [tried for loss, tried in history[:3] if loss <= 1.3 * history[0][0]]
+    return examples.machine(weights, np.mean(near_best, axis=0), steered)

@@ -15,6 +15,8 @@ from ethomata.world.episodes import UNLABELLED, Episodes, rows_of_stretches
 
 # Differences below this share of a motor's spread tell no actions apart.
 _FLOOR_SHARE = 0.02
+# A smoothed step shares most of its noise with its neighbours.
+_SMOOTHED_WEIGHT = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def draw_sample(episodes: Episodes, senses: Floats, view: View, kinds: int, most
         remembered=np.array(features.lags, np.int64) > 0,
         spatial=layout.spatial,
         anchors=len(episodes.label_names),
-        weight=1 / view.period,
+        weight=_SMOOTHED_WEIGHT if view.smoothed else 1 / view.period,
         blur=view.blur,
     )
     return Drawn(sample, clusters[rows], view, features)

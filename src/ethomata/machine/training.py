@@ -47,4 +47,4 @@ def sense_ranges(episodes: Episodes) -> dict[str, tuple[float, float]]:
 def fingerprint(episodes: Episodes) -> str:
     """Of one recording's motors, or of its senses where it has none."""
     values = episodes.motors if episodes.motors.size else episodes.senses
-    return hashlib.sha256(np.nan_to_num(values).astype(np.float32).tobytes()).hexdigest()[:16]
+    return hashlib.sha256(np.nan_to_num(values).clip(-1e30, 1e30).astype(np.float32).tobytes()).hexdigest()[:16]

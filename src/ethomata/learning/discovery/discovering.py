@@ -25,6 +25,8 @@ from ethomata.world.episodes import UNLABELLED, Episodes
 
 _SAMPLE_ROWS, _CHECK_ROWS = 16_000, 6000
 _ROWS_PER_FIT = 4000
+# An action that is this common in the labelled frames, against the unlabelled ones, is no new one.
+_AS_COMMON = 1 / 3
 # Behaviour is new if every labelled action explains it worse by this many weighted nats a frame, on this many
 # frames, and if it makes up less than this share of the frames that bear the likeliest label.
 _UNLIKE, _FEWEST_NEW_FRAMES, _MODE_SHARE = 0.85, 30, 0.15
@@ -81,6 +83,9 @@ def extend_actions(
     actions = actions_of(cut, count or 1)
     if count is None:
         actions = _without_lookalikes(cut, actions)
+    if count is None and actions.max() >= known:
+        evidence = _detector(drawn, cut, actions).evidence(episodes, encoded)
+        actions = _without_labelled_modes(actions, sticky_path(evidence, episodes.lengths), labels, known)
     total = int(actions.max()) + 1
     _report_shortage(total, count)
     if total == known:
@@ -122,6 +127,17 @@ def _without_lookalikes(cut: Cut, actions: Ints) -> Ints:
         if alike or frames.sum() < _FEWEST_NEW_FRAMES:
             actions[members] = nearest
     return np.unique(actions, return_inverse=True)[1]
+
+
+def _without_labelled_modes(actions: Ints, path: Ints, labels: Ints, known: int) -> Ints:
+    """A discovered action that is common in the labelled frames too is a mode of what they call it."""
+    labelled, merged = labels != UNLABELLED, np.arange(actions.max() + 1)
+    for action in merged[known:]:
+        found = path == action
+        called = labels[found & labelled]
+        if len(called) >= _FEWEST_NEW_FRAMES and found[labelled].mean() >= _AS_COMMON * found[~labelled].mean():
+            merged[action] = np.bincount(called).argmax()
+    return np.unique(merged[actions], return_inverse=True)[1]
 
 
 def _motor_evidence(episodes: Episodes, features: Features, path: Ints, count: int) -> Floats:

@@ -62,7 +62,7 @@ def learn_weights(
         weights *= np.exp(rate * momentum / (np.sqrt(power / (1 - 0.95**step)) + 1e-9))
         weights = np.maximum(np.minimum(weights, 30.0), least)
         misses = _mean_squares(posterior, outputs[asked], outputs[known])
-        sharpness = 0.7 * sharpness + 0.3 / np.sqrt(2 * misses).clip(0.2)
+        sharpness = 0.7 * sharpness + 0.3 / np.sqrt((2 * misses).clip(0.04))
     effect = weights * inputs.std(0)
     weights[np.argsort(-effect - 10 * (least > 0), kind="stable")[_MOST_FEATURES:]] = 0
     weights[(effect < _LEAST_WEIGHT) & (least == 0)] = 0

@@ -57,7 +57,8 @@ def counts_along(switching: Switching, episodes: Episodes, path: Ints) -> RuleCo
 
 def present_rows(episodes: Episodes) -> Bools:
     """The rows that count towards a time budget. A path runs on through lost frames, but only by guessing."""
-    return seen_rows(episodes) | (episodes.labels != UNLABELLED)
+    present = seen_rows(episodes) | (episodes.labels != UNLABELLED)
+    return present if present.any() else episodes.rows >= 0
 
 
 def earlier_states(episodes: Episodes, path: Ints) -> tuple[Ints, Floats]:

@@ -4,10 +4,13 @@ numba renews a cached kernel only when its own file changes, so a kernel calls k
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime.nrt import rtsys
 
 from ethomata.progress import say
 
@@ -29,13 +32,21 @@ class _CompileNotice(event.Listener):
 event.register("numba:compile", _CompileNotice())
 
 
+class _QuickCache(FunctionCache):
+    """numba's own sets up its whole compiler before it loads a kernel, which costs every command half a second."""
+
+    def load_overload(self: Any, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def _compiled(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:
-        # Neither the install nor the user's cache folder can be written, as on some clusters.
-        return cast(Function, numba.njit(**options)(function))
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    # On some clusters neither the install nor the user's cache folder can be written.
+    with suppress(RuntimeError):
+        compiled._cache = _QuickCache(function)
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:

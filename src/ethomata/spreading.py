@@ -2,13 +2,16 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import partial
+from itertools import islice
 from typing import Any, TypeVar
 
 from ethomata.errors import InputError
 from ethomata.progress import quiet
-from ethomata.threads import own_threads_only
+from ethomata.threads import own_threads_only, thread_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,26 +22,41 @@ Cluster = Any
 _CONNECT_SECONDS = 10
 
 
-def spread(work: Callable[[Item], Result], items: Iterable[Item], cluster: Cluster) -> Iterator[Result]:
-    """`work` of each item, in order. Only a few results wait at a time, so memory stays bounded."""
-    if cluster is None:
+def spread(
+    work: Callable[[Item], Result], items: Iterable[Item], cluster: Cluster, overlap: bool = False
+) -> Iterator[Result]:
+    """`work` of each item, in order. Only a few results wait at a time, so memory stays bounded.
+
+    With `overlap`, this process has two items in hand, so that one fills the cores that the other leaves idle.
+    """
+    if cluster is not None:
+        with connected(cluster) as client:
+            # Bound together, so that Dask does not search the item for tasks of its own.
+            futures = (client.submit(partial(_on_worker, work, item), pure=False) for item in items)
+            yield from _results(futures, 2 * max(sum(client.nthreads().values()), 2))
+    elif overlap and thread_count() > 1:
+        pool = ThreadPoolExecutor(2)
+        try:
+            with own_threads_only():
+                yield from _results((pool.submit(copy_context().run, work, item) for item in items), 3)
+        finally:
+            pool.shutdown(wait=False)
+    else:
         for item in items:
             with own_threads_only():
                 result = work(item)
             yield result
-        return
-    with connected(cluster) as client:
-        ahead, waiting = 2 * max(sum(client.nthreads().values()), 2), deque[Any]()
-        try:
-            for item in items:
-                # Bound together, so that Dask does not search the item for tasks of its own.
-                waiting.append(client.submit(partial(_on_worker, work, item), pure=False))
-                if len(waiting) >= ahead:
-                    yield waiting.popleft().result()
-            while waiting:
-                yield waiting.popleft().result()
-        finally:
-            client.cancel(list(waiting))
+
+
+def _results(futures: Iterator[Any], ahead: int) -> Iterator[Any]:
+    waiting = deque(islice(futures, ahead))
+    try:
+        while waiting:
+            yield waiting.popleft().result()
+            waiting.extend(islice(futures, 1))
+    finally:
+        for future in waiting:
+            future.cancel()
 
 
 @contextmanager

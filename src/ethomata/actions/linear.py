@@ -51,8 +51,11 @@ class Law:
 
     def scored(self, features: Floats, motors: Floats) -> tuple[Floats, Floats]:
         """log P(motors | features), and the errors over their scales, NaN where a motor is not scored so."""
+        return self.scored_given(_pull(features, self.slopes), motors)
+
+    def scored_given(self, pull: Floats, motors: Floats) -> tuple[Floats, Floats]:
+        """The same, from the features' pull on each motor, (motors, rows)."""
         errors, density = np.empty(motors.shape), np.empty(len(motors))
-        pull = features.astype(np.float32, copy=False) @ self.slopes.T.astype(np.float32)
         arrays = self.intercepts, self.couplings, self.scales, self.levels, self.log_chances
         _score(np.ascontiguousarray(motors, np.float64), pull, *arrays, errors, density)
         return density, errors
@@ -82,22 +85,25 @@ class LinearMixture:
         """(laws, motors, features)."""
         return np.array([law.slopes for law in self.laws])
 
-    def log_density(self, features: Floats, motors: Floats) -> Floats:
-        """log P(motors | features) of each row. Motors that are NaN are left out."""
-        joint = np.array([law.scored(features, motors)[0] for law in self.laws])
-        return joint[0] if len(joint) == 1 else _log_sum(joint + np.log(self.shares)[:, None])
-
 
 def log_densities(mixtures: Sequence[LinearMixture], features: Floats, motors: Floats) -> Floats:
-    """(rows, mixtures) float32."""
+    """log P(motors | features), (rows, mixtures) float32. Motors that are NaN are left out."""
     densities = np.empty((len(motors), len(mixtures)), np.float32)
+    slopes = np.concatenate([mixture.slopes for mixture in mixtures])
 
     def score(rows: slice) -> None:
+        # One wide product is several times quicker than a narrow one for each law.
+        pulls = iter(np.split(_pull(features[rows], np.concatenate(slopes)), len(slopes)))
         for index, mixture in enumerate(mixtures):
-            densities[rows, index] = mixture.log_density(features[rows], motors[rows])
+            joint = np.array([law.scored_given(next(pulls), motors[rows])[0] for law in mixture.laws])
+            densities[rows, index] = joint[0] if len(joint) == 1 else _log_sum(joint + np.log(mixture.shares)[:, None])
 
     in_threads(score, blocks(len(motors), 8192))
     return densities
+
+
+def _pull(features: Floats, slopes: Floats) -> Floats:
+    return slopes.astype(np.float32) @ features.astype(np.float32, copy=False).T
 
 
 def fit_mixture(
@@ -204,7 +210,7 @@ def _score(
             if not math.isfinite(value):
                 continue
             if scales[motor] > 0:
-                plain[motor] = error = value - intercepts[motor] - pull[row, motor]
+                plain[motor] = error = value - intercepts[motor] - pull[motor, row]
                 for before in range(motor):
                     error -= couplings[motor, before] * plain[before]
                 errors[row, motor] = error = error / scales[motor]

@@ -14,6 +14,7 @@ from ethomata.cli import commands
 from ethomata.errors import InputError
 from ethomata.version import __version__
 
+INTERRUPTED = 130
 _IN_ORDER_OF_USE = (
     "demo",
     "check",
@@ -78,7 +79,7 @@ def main(words: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         print("Interrupted. Earlier outputs are unchanged.", file=sys.stderr)
-        return 130
+        return INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141

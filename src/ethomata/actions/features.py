@@ -62,8 +62,12 @@ class Features:
 
     def of_tracks(self, senses: Floats, motors: Floats, lengths: Ints) -> Floats:
         earlier = earlier_motors(motors, lengths)
-        pieces = blocks(len(senses), 16_384)
-        return np.concatenate(in_threads(lambda rows: self.encode(senses[rows], earlier[rows]), pieces))
+        encoded = np.empty((len(senses), len(self.sources)), np.float32)
+        in_threads(
+            lambda rows: _encode(senses[rows], earlier[rows], self.recipes, self.constants, 0.0, encoded[rows]),
+            blocks(len(senses), 16_384),
+        )
+        return encoded
 
 
 def frame_in_track(lengths: Ints) -> Ints:

@@ -71,7 +71,7 @@ class Forest:
         votes = np.zeros((len(rows), self.shares.shape[1]), np.float32)
         in_threads(
             lambda part: _vote(*signals, rows[part], self.roots, self.splits, self.cuts, self.shares, votes[part]),
-            blocks(len(rows), 2048),
+            blocks(len(rows), 1024),
         )
         return votes
 
@@ -142,20 +142,30 @@ def _vote(
     shares: Floats,
     votes: Floats,
 ) -> None:
-    waiting, count = np.empty(len(rows), np.uint64), len(rows)
+    count = len(rows)
+    waiting, walking, nodes = np.empty(count, np.uint64), np.empty(count, np.uint64), np.empty(count, np.uint64)
     for place in range(count):
         waiting[place] = place
     for asked in range(1, len(roots) + 1):
         for place in range(count):
-            index, node = waiting[place], np.uint64(roots[asked - 1])
-            while splits[node, 0] != _LEAF:
+            walking[place], nodes[waiting[place]] = waiting[place], roots[asked - 1]
+        # All rows take one step down at a time, without a branch, so that the processor overlaps their steps.
+        walkers = count * (splits[roots[asked - 1], 0] != _LEAF)
+        while walkers:
+            left = 0
+            for place in range(walkers):
+                index = walking[place]
+                node = nodes[index]
                 channel, before, after = int(splits[node, 0]), int(splits[node, 1]), int(splits[node, 2])
-                if _window_mean(sums, firsts, lasts, rows[index], channel, before, after) < cuts[node]:
-                    node = np.uint64(splits[node, 3])
-                else:
-                    node = np.uint64(splits[node, 3] + 1)
+                below = _window_mean(sums, firsts, lasts, rows[index], channel, before, after) < cuts[node]
+                nodes[index] = node = np.uint64(splits[node, 3] + 1 - below)
+                walking[np.uint64(left)] = index
+                left += splits[node, 0] != _LEAF
+            walkers = left
+        for place in range(count):
+            index = waiting[place]
             for action in range(votes.shape[1]):
-                votes[index, action] += shares[node, action]
+                votes[index, action] += shares[nodes[index], action]
         if asked % _TREES_AT_ONCE == 0 or asked == len(roots):
             left = 0
             for place in range(count):

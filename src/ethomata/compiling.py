@@ -42,10 +42,11 @@ class _QuickCache(FunctionCache):
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(**options)(function)
     # On some clusters neither the install nor the user's cache folder can be written.
     with suppress(RuntimeError):
-        compiled._cache = _QuickCache(function)
+        compiled._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
     return cast(Function, compiled)
 
 

@@ -12,7 +12,9 @@ from ethomata.saving import replacing
 from ethomata.study.loading import StudySource, load_study
 
 
-def check_animation_path(path: str | os.PathLike[str]) -> None:
+def check_animation(path: str | os.PathLike[str], spatial: bool) -> None:
+    if not spatial:
+        raise InputError(f"{path}: there are no tracks to animate. A log has no arena; see it with `ethomata report`.")
     if Path(path).suffix.lower() != ".gif":
         raise InputError(f"{path}: an animation is written as a GIF. End the name in .gif.")
 
@@ -28,12 +30,12 @@ def animate(
 
     Pass all of the model's `actions`, in order, for the colours that its diagram and report have.
     """
-    check_animation_path(path)
+    check_animation(path, "x" in tracks.columns)
     missing = [name for name in ("frame", "id", "x", "y", "action") if name not in tracks.columns]
     if missing or tracks.is_empty():
         raise InputError(
             f"{path}: there are no tracks to animate (missing: {listing(missing or ['rows'])}). "
-            "A log has no arena; see its run with `ethomata report`."
+            "Give a table that `simulate` made."
         )
     with replacing(path) as file:
         file.write(animation_of(tracks, load_study(study), actions or ()))

@@ -30,16 +30,16 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     import polars as pl
 
-    from ethomata.api.animate import animate, check_animation_path
+    from ethomata.api.animate import animate, check_animation
     from ethomata.api.inputs import world_for
     from ethomata.api.model import load
     from ethomata.api.simulate import simulated_tables
     from ethomata.recordings.writing import write_table
 
     shared.check_outputs(arguments, arguments.output, arguments.animation)
-    if arguments.animation:
-        check_animation_path(arguments.animation)
     machine = load(arguments.model).machine
+    if arguments.animation:
+        check_animation(arguments.animation, machine.layout.spatial)
     options = {name: getattr(arguments, name) for name in ("study", "frames", "seed", "agents")}
 
     def tables() -> Iterator[pl.DataFrame]:

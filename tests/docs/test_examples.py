@@ -5,6 +5,7 @@ import shlex
 import tomllib
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from ethomata.cli.main import main
@@ -40,7 +41,17 @@ def test_the_animal_tutorial_runs_and_the_reference_pages_go_on_from_it(capsys):
     assert run_page("tutorial-animals.md")["agent"].state == "to_base"
     assert "when sees_target, go to to_target at once" in capsys.readouterr().out
     assert Path("report.html").stat().st_size > 100_000
-    assert len(run_page("python.md")["frames"]) == 12 * 2500
+    names = run_page("python.md")
+    assert len(names["frames"]) == 12 * 2500
+    given = {"ethomata": names["ethomata"], "model": names["model"]}
+    assert run_page("evaluating.md", "python", **given)["found"]["speed"].model < 0.2
+    assert run_page("experiments.md", "python", **given)["found"]["changed", "time_to_deliveries"].value < 600
+    assert run_page("exporting.md", **given)["chart"].model.action == "explore"
+    days = [pl.read_csv(f"{day}.csv") for day in ("day1", "day2")]
+    halves = [day.filter(pl.col("frame") // 1250 == half) for day in days for half in (0, 1)]
+    files = [table.with_columns(recording=pl.lit(str(number))) for number, table in enumerate(halves)]
+    found = run_page("comparing.md", "python", control_files=files[::3], treated_files=files[1:3], **given)["found"]
+    assert not found.differences
 
 
 def test_the_robot_tutorial_finds_the_plan_that_it_quotes_and_does_the_task(capsys):

@@ -68,7 +68,7 @@ def connected(cluster: Cluster) -> Iterator[Cluster]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('A cluster needs Dask. Install it from the checkout: pip install ".[dask]"') from None
+        raise InputError('A cluster needs Dask. Install it: pip install "ethomata[dask]"') from None
     try:
         client = Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError):

@@ -107,7 +107,7 @@ def compare_running(machine, count):
         print(f"{name}, {count} runs: true, learned")
         for key in true:
             change = f"  ({learned[key] / true[key] - 1:+.1%})" if isinstance(true[key], float) else ""
-            print(f"  {key:17}{true[key]:8.4g}{learned[key]:8.4g}{change}")
+            print(f"  {key:17}{true[key]:10.4g}{learned[key]:10.4g}{change}")
 
 
 def main():

@@ -13,7 +13,7 @@ import polars as pl
 from benchmarks.jobs import FRAMES_PER_FILE
 from benchmarks.speed import apart, measured
 
-AGENTS, STOPS = 12, 8
+AGENTS, STOPS = 12, 5
 
 
 def recalls(model, file, folder):

@@ -45,7 +45,7 @@ def test_frame_scores_of_recordings_add_up_to_those_of_scikit_learn():
     first = score_labels(labels[:200], detected[:200], np.array([200]), NAMES)
     second = score_labels(2 - labels[200:], 2 - detected[200:], np.array([300]), NAMES[::-1])
     found = [(one.precision, one.recall, one.f1, one.frames) for one in (first + second).actions]
-    np.testing.assert_allclose(np.transpose(found), precision_recall_fscore_support(labels, detected))
+    np.testing.assert_allclose(np.transpose(found), precision_recall_fscore_support(labels, detected, average=None))
 
 
 def test_actions_of_other_names_get_a_confusion_and_no_accuracy():

@@ -12,7 +12,7 @@ from ethomata.examples.foraging import STUDY
 
 distributed = pytest.importorskip("distributed")
 # Dask leaves sockets of killed workers to the garbage collector.
-pytestmark = [pytest.mark.filterwarnings("ignore::ResourceWarning"), pytest.mark.xdist_group("cluster")]
+pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
 
 
 @pytest.fixture(scope="module")

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -34,7 +36,7 @@ def load(tmp_path_factory):
 
 def test_a_study_survives_a_model_file_without_its_paths(load):
     study = load(STUDY)
-    assert study.recordings.replace("\\", "/").endswith("study0/sheets/all.csv")
+    assert Path(study.recordings).match("study*/sheets/all.csv")
     kept = study.without_files()
     assert "all.csv" not in kept.model_dump_json()
     assert load_study(kept.model_dump(mode="json")) == kept

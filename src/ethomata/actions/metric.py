@@ -79,7 +79,8 @@ def _drawn(attention: Floats, times: Ints, queries: int, rng: np.random.Generato
     """Examples to ask about, examples to answer from, and which pairs of the two are of the same moment."""
     drawn = np.searchsorted(attention, rng.random(queries + _REFERENCES) * attention[-1])
     asked, known = drawn[:queries], np.unique(drawn[queries:])
-    return asked, known, np.abs(times[asked, None] - times[known]) <= _SAME_MOMENT
+    now, then = times[asked, None], times[known]
+    return asked, known, (then >= now - _SAME_MOMENT) & (then <= now + _SAME_MOMENT)
 
 
 def _has_slope(inputs: Floats, outputs: Floats) -> Bools:

@@ -65,5 +65,7 @@ def main(folder, count):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--recordings", type=int, default=50)
+    # A shell's background job ignores Ctrl-C, and would pass that on to the commands.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as name:
         main(Path(name), parser.parse_args().recordings)

@@ -139,17 +139,19 @@ def _recipes(column: Column, index: int, names: list[str], senses: Floats) -> It
 def _encode(senses: Floats, earlier: Floats, recipes: Ints, constants: Floats, unknown: float, encoded: Floats) -> None:
     width = senses.shape[1]
     for row in range(len(encoded)):
-        sine = cosine = 0.0
-        angle_column = -1
+        sine = cosine = distance = near = unit = 0.0
+        angle_column = distance_column = -1
         for feature in range(len(recipes)):
             code, column = recipes[feature, 0], recipes[feature, 1]
             constant = constants[feature, 0]
-            value = senses[row, column] if column < width else earlier[row, column - width]
+            value = senses[row, np.uint64(column)] if column < width else earlier[row, np.uint64(column - width)]
             if code == LEVEL and not math.isnan(value):
                 value = 1.0 if value == constant else 0.0
             elif code >= LOGARITHM:
-                distance = senses[row, recipes[feature, 2]] / constant
-                near = 1.0 / (1.0 + distance * distance * distance * distance)
+                if recipes[feature, 2] != distance_column or constant != unit:
+                    distance_column, unit = recipes[feature, 2], constant
+                    distance = senses[row, distance_column] / unit
+                    near = 1.0 / (1.0 + distance * distance * distance * distance)
                 if code >= SINE and column != angle_column:
                     sine, cosine, angle_column = math.sin(value), math.cos(value), column
                 if code == LOGARITHM:

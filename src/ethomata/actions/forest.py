@@ -34,7 +34,7 @@ def signals_of(values: Floats, lengths: Ints) -> Signals:
     """`values` is (rows, channels)."""
     ends = np.cumsum(lengths)
     sums = np.zeros((values.shape[1], len(values) + 1))
-    _sum_up(np.ascontiguousarray(values, np.float32), sums)
+    _sum_up(np.ascontiguousarray(values.T, np.float32), sums)
     return Signals(sums, np.repeat(ends - lengths, lengths), np.repeat(ends, lengths))
 
 
@@ -113,13 +113,11 @@ def grow_tree(
 
 @kernel
 def _sum_up(values: Floats, sums: Floats) -> None:
-    # In pieces that stay in the cache while each of their channels is read.
-    for first in range(0, len(values), 64):
-        for channel in range(values.shape[1]):
-            total = sums[channel, first]
-            for row in range(first, min(first + 64, len(values))):
-                total += values[row, channel]
-                sums[channel, row + 1] = total
+    for channel in range(len(values)):
+        total = 0.0
+        for row in range(values.shape[1]):
+            total += values[channel, row]
+            sums[channel, row + 1] = total
 
 
 @kernel

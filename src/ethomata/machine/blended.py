@@ -49,7 +49,7 @@ class Channels:
         return body
 
     def signals(self, body: Floats, features: Floats, lengths: Ints) -> Signals:
-        return signals_of(np.hstack([body.T, features[:, self.features]]), lengths)
+        return signals_of(np.vstack([body, features.T[self.features]]).T, lengths)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -58,3 +61,24 @@ def test_a_damaged_stage_is_done_again(interrupted):
     for kept in cache.rglob("*.npz"):
         kept.write_bytes(kept.read_bytes()[:1000])
     assert ethomata.learn(file, study=STUDY).machine.training.frames == 12_000
+
+
+STOPPED_AFTER_READING = """
+import sys, ethomata
+from ethomata.api import learn
+from ethomata.examples.foraging import STUDY
+from ethomata.learning import stages
+stages.WORTH_KEEPING_SECONDS = 0
+learn.learn_machine = lambda *_: sys.exit()
+ethomata.learn(sys.argv[1], study=STUDY)
+"""
+
+
+def test_another_process_finds_the_stages_of_an_interrupted_one(screen):
+    words = [sys.executable, "-c", STOPPED_AFTER_READING, screen[1]]
+    first, second = (
+        subprocess.run(words, env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True, text=True, check=True)
+        for seed in "12"
+    )
+    assert "already done" not in first.stderr
+    assert "reading is already done" in second.stderr

@@ -1,7 +1,6 @@
 """`learn`: recordings in, a model out."""
 
 import hashlib
-import pickle
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -105,7 +104,9 @@ def _identity(plan: list[Source], options: Options) -> Iterator[bytes]:
     if not all(isinstance(part, Path) for source in plan for part in source.parts):
         yield secrets.token_bytes()
         return
-    yield from map(pickle.dumps, plan)
+    for source in plan:
+        # A table's repr leaves rows out.
+        yield "".join([repr(source), *(bouts.table.write_csv() for bouts in source.labels)]).encode()
     for path in files_of(plan):
         try:
             with path.open("rb") as content:

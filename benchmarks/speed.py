@@ -22,7 +22,7 @@ PEERS = {"learn": "hmmlearn", "discover": "hmmlearn", "segment": "scikit-learn",
 MOST_FOR_PEER = {"hmmlearn": 200_000, "scikit-learn": 10_000_000, "Mesa": 5000}
 PARTS = {"fit": "dynamax", "neighbours": "pykdtree", "poses": "movement"}
 CASE_FOR_PARTS = (200_000, 12)
-JUDGING, FEWEST_JUDGED = ("evaluate",), 10
+JUDGING, FEWEST_JUDGED = ("evaluate", "report"), 10
 HEADER = f"{'job':11}{'door':8}{'frames':>11}{'agents':>7}{'seconds':>9}{'peak MB':>8}  peer, and its time over ours"
 
 

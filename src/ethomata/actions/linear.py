@@ -89,11 +89,12 @@ class LinearMixture:
 def log_densities(mixtures: Sequence[LinearMixture], features: Floats, motors: Floats) -> Floats:
     """log P(motors | features), (rows, mixtures) float32. Motors that are NaN are left out."""
     densities = np.empty((len(motors), len(mixtures)), np.float32)
-    slopes = np.concatenate([mixture.slopes for mixture in mixtures])
+    by_law = [law.slopes for mixture in mixtures for law in mixture.laws]
+    slopes = np.concatenate(by_law)
 
     def score(rows: slice) -> None:
         # One wide product is several times quicker than a narrow one for each law.
-        pulls = iter(np.split(_pull(features[rows], np.concatenate(slopes)), len(slopes)))
+        pulls = iter(np.split(_pull(features[rows], slopes), len(by_law)))
         for index, mixture in enumerate(mixtures):
             joint = np.array([law.scored_given(next(pulls), motors[rows])[0] for law in mixture.laws])
             densities[rows, index] = joint[0] if len(joint) == 1 else _log_sum(joint + np.log(mixture.shares)[:, None])

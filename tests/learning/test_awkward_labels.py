@@ -127,3 +127,9 @@ def test_an_agent_that_is_never_seen_adds_nothing_to_the_time_budget():
     absent = tracks.filter(id="a0").with_columns(id=pl.lit("ghost"), x=None, y=None, heading=None, action=None)
     states = ethomata.learn(pl.concat([tracks, absent], how="vertical_relaxed")).to_dict()["states"]
     assert [round(state["share"], 1) for state in states] == [0.5, 0.5]
+
+
+def test_a_logs_columns_may_be_given_to_learn_in_one_string():
+    log = thermostat().with_columns(draught=pl.col("frame") % 7)
+    model = ethomata.learn(log, inputs="warmth,draught", outputs="power")
+    assert sorted(model.machine.layout.sense_names) == ["draught", "warmth"]

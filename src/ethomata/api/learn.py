@@ -26,7 +26,7 @@ from ethomata.learning.sampled import machine_from_controllers
 from ethomata.learning.stages import Stages
 from ethomata.machine.machine import Machine
 from ethomata.progress import say
-from ethomata.recordings.reading import files_of, listed, plan_reading
+from ethomata.recordings.reading import column_names, files_of, listed, plan_reading
 from ethomata.recordings.sources import Source
 from ethomata.spreading import Cluster, connected
 from ethomata.study.loading import StudySource, load_study
@@ -68,7 +68,7 @@ def learn(
         raise InputError("Labels were both given and turned off. Leave out --labels or --no-labels.")
     options, world = Options(states, actions, seed, table, search, input_prior), load_study(study)
     files, labels = listed(files), None if labels is None else listed(labels)
-    inputs, outputs = ([names] if isinstance(names, str) else list(names) for names in (inputs, outputs))
+    inputs, outputs = column_names(inputs), column_names(outputs)
     plan = plan_reading(files, world, labels=labels, use_labels=not no_labels, inputs=inputs, outputs=outputs)
     stages = Stages(_identity(plan, options))
     with connected(client) as cluster:

@@ -76,7 +76,7 @@ def plan_reading(
     label_files = listed(labels) if use_labels else []
     sheet = _sheet_of(study)
     study = _knowing(study, sheet)
-    request = Request(study, _names(inputs), _names(outputs), use_labels and not label_files)
+    request = Request(study, column_names(inputs), column_names(outputs), use_labels and not label_files)
     plan: list[Source] = []
     joining: dict[tuple[Path, str, Entry], int] = {}
     for given, entry in _with_entries(listed(sources), sheet, study):
@@ -153,7 +153,7 @@ def _sheet_of(study: Study) -> list[Entry]:
         return entries_of(grids_of(path, str(path))[0], path.parent)
 
 
-def _names(given: Iterable[str]) -> tuple[str, ...]:
+def column_names(given: Iterable[str]) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, given.split(",")))) if isinstance(given, str) else tuple(given)
 
 
